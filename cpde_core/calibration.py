@@ -1,0 +1,63 @@
+"""Scores into probabilities, and into a measure of "none of these".
+
+Each figure starts from what is usual on validation episodes, and moves towards what the user's own
+held-out examples show, the further the more of them there are.
+"""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from pydantic import PositiveFloat
+from torch import Tensor
+
+from cpde_core.classifiers import ClassifierName
+from cpde_core.settings import Settings
+from cpde_core.taught import TaughtClasses
+
+# Logits per unit of score at one shot, and the power of the shots by which that changes.
+_USUAL_SHARPNESS: dict[ClassifierName, tuple[float, float]] = {
+    "prototype": (17.0, 0.0),
+    "logistic": (20.0, -0.6),
+}
+_LOG_SHARPNESS_SPREAD = 0.3
+_USUAL_SCORE_SPREAD = 0.15
+_PRIOR_EXAMPLES = 4
+
+
+class Calibration(Settings):
+    sharpness: PositiveFloat
+    # The mean and standard deviation of the best prototype score, for a clip of a taught class.
+    typical_score: float
+    score_spread: PositiveFloat
+
+    @classmethod
+    def fit(cls, taught: TaughtClasses, classifier: ClassifierName) -> "Calibration":
+        separation = taught.separation()
+        room, shots = float(separation.room), len(taught.members) / taught.members.shape[1]
+        targets, scores = taught.held_out(classifier)
+        at_one_shot, power = _USUAL_SHARPNESS[classifier]
+        sharpness = _likeliest_sharpness(scores, targets, at_one_shot * shots**power / room)
+
+        usual_score = float(separation.between + separation.believed_excess())
+        if (names := taught.scores(taught.embeddings).names) is not None:
+            usual_score += float((names[0] * taught.members).sum(1).mean())
+        best = (scores if classifier == "prototype" else taught.held_out("prototype")[1]).amax(1)
+        count = len(best) + _PRIOR_EXAMPLES
+        typical = (float(best.sum()) + _PRIOR_EXAMPLES * usual_score) / count
+        squares = float((best - typical).square().sum()) + _PRIOR_EXAMPLES * (_USUAL_SCORE_SPREAD * room) ** 2
+        return cls(sharpness=sharpness, typical_score=typical, score_spread=math.sqrt(squares / count))
+
+    def probabilities(self, scores: Tensor) -> Tensor:
+        """[Q, classes], given that each query is of one of the classes."""
+        return (self.sharpness * scores.double()).softmax(1)
+
+    def familiarity(self, prototype_scores: Tensor) -> Tensor:
+        """[Q]: about what share of the taught classes' own clips would match worse than this one does."""
+        return torch.special.ndtr((prototype_scores.amax(1) - self.typical_score) / self.score_spread)
+
+
+def _likeliest_sharpness(scores: Tensor, targets: Tensor, usual: float) -> float:
+    shifts = torch.linspace(-3, 2, 101)
+    losses = [F.cross_entropy(usual * shift.exp() * scores, targets, reduction="sum") for shift in shifts]
+    return usual * float(shifts[(torch.stack(losses) + (shifts / _LOG_SHARPNESS_SPREAD) ** 2 / 2).argmin()].exp())

@@ -1,0 +1,25 @@
+"""Classifiers for new classes, batched over episodes.
+
+Each takes a `Kernel` and the one-hot classes of the support examples, `members` [S, way], and returns
+scores [E, Q, way], of which the highest wins.
+"""
+
+from collections.abc import Callable
+from typing import Literal
+
+from torch import Tensor
+
+from cpde_core.classifiers.kernel import Kernel
+from cpde_core.classifiers.linear import linear_svm, logistic_regression
+from cpde_core.classifiers.neighbour import cosine_neighbour, euclidean_neighbour
+from cpde_core.classifiers.prototype import nearest_prototype
+
+ClassifierName = Literal["prototype", "logistic", "svm", "cosine_nn", "euclidean_nn"]
+
+CLASSIFIERS: dict[ClassifierName, Callable[[Kernel, Tensor], Tensor]] = {
+    "prototype": nearest_prototype,
+    "logistic": logistic_regression,
+    "svm": linear_svm,
+    "cosine_nn": cosine_neighbour,
+    "euclidean_nn": euclidean_neighbour,
+}

@@ -1,0 +1,82 @@
+"""Writing that never leaves half a file, and one writer at a time."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from cpde_core.errors import CpdeError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path that takes the place of `path` once the block has written it whole."""
+    if path.is_dir():
+        raise CpdeError(f"{path} is a folder. Name a file.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(f"Cannot write {path}: {error.strerror or error}. Earlier files are intact.") from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    """Write text (as UTF-8) or bytes, all or nothing."""
+    with replacing(path) as partial:
+        partial.write_bytes(content if isinstance(content, bytes) else content.encode(errors="replace"))
+
+
+@contextmanager
+def sole_writer(path: Path) -> Iterator[None]:
+    """Refuse a second writer of a file or folder. The lock goes with the process, however it ends."""
+    folder, prefix = (path, ".") if path.is_dir() else (path.parent, f".{path.name}.")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / f"{prefix}lock", blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise CpdeError(f"Another command is writing {path}. Wait for it, or choose another path.") from None
+    try:
+        for leftover in folder.glob(".*.partial"):
+            if leftover.name.startswith(prefix):
+                leftover.unlink()
+        yield
+    finally:
+        lock.release()
+
+
+def check_output(path: Path | None, *suffixes: str) -> None:
+    """Insisting on the suffix keeps swapped arguments from overwriting a video or a recogniser."""
+    if path and path.suffix.lower() not in suffixes:
+        raise CpdeError(f"{path} should end in {' or '.join(suffixes)}.")
+
+
+def holds_files(folder: Path) -> bool:
+    """Whether a path is taken by anything but an empty folder. Hidden files do not count."""
+    return folder.is_file() or any(not entry.name.startswith(".") for entry in folder.glob("*"))
+
+
+def hash_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def hash_values(*values: object) -> str:
+    """A stable key for anything that JSON can spell."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()[:32]
+
+
+def stamp(path: Path) -> tuple[int, int, int]:
+    """What changes when a file does. The status time also catches copies that keep the modification time."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns

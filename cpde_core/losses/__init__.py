@@ -1,0 +1,1 @@
+"""CPDE's loss terms, one a file."""

@@ -1,0 +1,73 @@
+"""From embeddings to class scores. Evaluation and the recogniser both come through here."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from cpde_core.classifiers import CLASSIFIERS, ClassifierName
+from cpde_core.classifiers.kernel import InnerProducts, Kernel
+from cpde_core.episodes import Episodes
+from cpde_core.errors import CpdeError
+from cpde_core.evidence import Separation, name_scores, optional_weight
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Both terms are [E, Q, way]."""
+
+    examples: Tensor
+    names: Tensor | None
+
+    @property
+    def total(self) -> Tensor:
+        return self.examples if self.names is None else self.examples + self.names
+
+
+class Scorer:
+    """Scores episodes that are drawn from the rows of `embeddings` [N, D].
+
+    Args:
+        optional_channels: The last so many channels, such as those for the order of frames, count only as
+            far as an episode's support examples show that they help.
+        name_vectors: [classes, D − optional_channels], unit vectors that stand for the classes' names.
+        expected_products: About how many inner products will be needed in all.
+    """
+
+    def __init__(
+        self,
+        embeddings: Tensor,
+        optional_channels: int = 0,
+        name_vectors: Tensor | None = None,
+        expected_products: int = 0,
+    ) -> None:
+        main, optional = embeddings.tensor_split([embeddings.shape[1] - optional_channels], dim=1)
+        self._main = InnerProducts(main, expected_products)
+        self._optional = InnerProducts(optional, expected_products) if optional_channels else None
+        self._name_cosines = None if name_vectors is None else main @ name_vectors.T
+
+    def floats_per_episode(self, support: int, queries: int) -> int:
+        gathered = self._main.embeddings.shape[1] if self._main.gram is None else 0
+        return (support + queries) * (support + gathered)
+
+    def kernel(self, episodes: Episodes, members: Tensor) -> Kernel:
+        kernel = self._main.kernel(episodes.support, episodes.query)
+        if self._optional is None:
+            return kernel
+        optional = self._optional.kernel(episodes.support, episodes.query)
+        with torch.no_grad():
+            weight = optional_weight(Separation.of(kernel.support, members), Separation.of(optional.support, members))
+        return kernel.plus(optional, weight)
+
+    def scores(self, episodes: Episodes, members: Tensor, classifier: ClassifierName = "prototype") -> Scores:
+        """`members` [S, way] gives the support examples' classes, one-hot."""
+        if classifier not in CLASSIFIERS:
+            raise CpdeError(f"Unknown classifier {classifier!r}. Use one of {', '.join(CLASSIFIERS)}.")
+        examples = CLASSIFIERS[classifier](self.kernel(episodes, members), members)
+        if self._name_cosines is None:
+            return Scores(examples, None)
+        support, query = (
+            self._name_cosines[rows[:, :, None], episodes.classes[:, None]]
+            for rows in (episodes.support, episodes.query)
+        )
+        return Scores(examples, name_scores(support, query, members))

@@ -1,0 +1,1 @@
+"""The one training loop. A pipeline brings a `Method` and its `Examples`, and calls `loop.train`."""

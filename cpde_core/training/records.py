@@ -1,0 +1,31 @@
+"""A run's history as a table and as curves."""
+
+import math
+from pathlib import Path
+
+from matplotlib.ticker import MaxNLocator
+
+from cpde_core.files import write_file
+from cpde_core.plots import new_figure, save_figure
+from cpde_core.tables import csv_rows
+from cpde_core.training.checkpoint import History
+
+
+def write_metrics(path: Path, history: History) -> None:
+    columns = _columns(history)
+    write_file(path, csv_rows([columns, *([row.get(name) for name in columns] for row in history)]))
+
+
+def plot_curves(path: Path, history: History) -> None:
+    names = [name for name in _columns(history) if name != "epoch"]
+    rows = math.ceil(len(names) / 4)
+    figure = new_figure(12, 2.4 * rows)
+    for place, name in enumerate(names, 1):
+        axes = figure.add_subplot(rows, 4, place, title=name.replace("_", " "), xlabel="epoch")
+        axes.plot(*zip(*((row["epoch"], row[name]) for row in history if name in row), strict=True), ".-")
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    save_figure(figure, path)
+
+
+def _columns(history: History) -> list[str]:
+    return list(dict.fromkeys(name for row in reversed(history) for name in row))

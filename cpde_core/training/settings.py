@@ -1,0 +1,49 @@
+"""Settings of the training loop. `configs/train/sgd.yaml` and `configs/hardware/auto.yaml` explain them."""
+
+import math
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from cpde_core.classifiers import ClassifierName
+from cpde_core.settings import Settings
+
+
+class Validation(Settings):
+    way: int = Field(ge=2)
+    shot: PositiveInt
+    queries: PositiveInt
+    episodes: PositiveInt
+    classifier: ClassifierName
+    every: PositiveInt
+    start_competes: bool
+
+
+class TrainSettings(Settings):
+    """What shapes the result."""
+
+    epochs: PositiveInt
+    batch_size: int = Field(ge=2)
+    learning_rate: PositiveFloat
+    momentum: float = Field(gt=0, lt=1)
+    weight_decay: NonNegativeFloat
+    schedule: Literal["steps", "cosine"]
+    milestones: list[NonNegativeInt]
+    precision: Literal["gpu_mixed", "mixed", "float32"]
+    validation: Validation
+
+    def learning_rate_at(self, epoch: int) -> float:
+        """Epochs count from 0, so a milestone of 2 lowers the rate after two whole epochs."""
+        if self.schedule == "cosine":
+            return self.learning_rate * (1 + math.cos(math.pi * epoch / self.epochs)) / 2
+        return self.learning_rate * 0.1 ** sum(epoch >= milestone for milestone in self.milestones)
+
+
+class Hardware(Settings):
+    """Where the work runs. A run may resume on other hardware."""
+
+    device: Literal["auto", "cpu", "cuda"]
+    devices: PositiveInt
+    nodes: PositiveInt
+    workers: NonNegativeInt | None
+    compile: bool
