@@ -1,0 +1,1 @@
+"""Timing and accuracy scripts. Run them from the repository's root, as `python -m benchmarks.speed`."""

@@ -1,0 +1,69 @@
+"""What can be asked of a decoder, and what comes back."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from cpde_core.errors import CpdeError
+
+Decoder = Literal["av", "decord"]
+
+MOST_PIXELS = 8192 * 4320
+MOST_SECONDS = 24 * 3600
+MOST_FRAMES = 3_000_000
+MOST_SAMPLED_FRAMES = 256
+
+
+class VideoError(CpdeError):
+    """One video cannot be read."""
+
+    def __init__(self, source: object, reason: str) -> None:
+        super().__init__(source, reason)
+        self.source = source
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"Cannot read {self.source}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class VideoRange:
+    """A stretch of a longer video, to be used as a clip."""
+
+    path: Path | str
+    start_seconds: float
+    end_seconds: float
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.start_seconds < self.end_seconds < math.inf:
+            raise CpdeError(f"A range must start at 0 s or later and end after it starts, unlike {self}.")
+
+    def __str__(self) -> str:
+        return f"{self.path} [{self.start_seconds:g}–{self.end_seconds:g} s]"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Frames taken from one video."""
+
+    frames: list[np.ndarray]  # each uint8 [H, W, 3], RGB, upright
+    seconds: float | None = None  # the length of what they were taken from
+    pixel_aspect: float = 1.0  # how much wider than high a pixel is shown
+
+
+def evenly_spaced(total: int, count: int) -> list[int]:
+    """Frame i of T is number ⌊(i + ½)·n / T⌋. Short videos repeat frames."""
+    return [(2 * i + 1) * total // (2 * count) for i in range(count)]
+
+
+def check_resolution(source: object, width: int, height: int) -> None:
+    if width * height > MOST_PIXELS:
+        raise VideoError(source, f"{width}×{height} is past the limit of 8192×4320 pixels. Scale it down.")
+
+
+def check_length(source: object, frames: int, seconds: float) -> None:
+    if frames > MOST_FRAMES or seconds > MOST_SECONDS:
+        raise VideoError(source, f"it is past the limit of 24 hours or {MOST_FRAMES:,} frames. Cut it into parts.")

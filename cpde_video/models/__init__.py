@@ -1,0 +1,1 @@
+"""Video models: a backbone for single frames, a temporal head, and their preprocessing."""

@@ -1,0 +1,1 @@
+"""The recogniser: a model plus the embedded examples of a user's classes."""
