@@ -1,0 +1,1 @@
+"""Few-shot image recognition: CPDE with its split and rotation heads, and CORL."""

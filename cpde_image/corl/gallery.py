@@ -1,0 +1,58 @@
+"""CORL's Figure 4: what each component responds to, and where."""
+
+import math
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import torch
+from matplotlib import colormaps
+from torch import Tensor
+
+from cpde_core.analysis.galleries import picture_grid
+from cpde_core.analysis.subject import Plate
+from cpde_image.corl.method import CorlMethod
+
+_COMPONENTS_SHOWN, _PATCHES_SHOWN = 6, 5
+
+
+def component_gallery(
+    method: CorlMethod, batches: Iterable[Tensor], labels: list[str], picture: Callable[[int], np.ndarray]
+) -> Plate:
+    assert method.components is not None
+    activations = torch.cat([method.components(method.backbone(batch).flatten(2)) for batch in batches])
+    side = math.isqrt(activations.shape[2])
+    wins = activations.argmax(1).flatten().bincount(minlength=activations.shape[1])
+    grid = []
+    table: list[list[object]] = [["component", "positions won", "class", "example", "row", "column", "cosine"]]
+    for component in wins.argsort(descending=True)[:_COMPONENTS_SHOWN].tolist():
+        responses, positions = activations[:, component].max(1)
+        best = responses.argsort(descending=True)
+        # The map that this component selects most often where it responds, or else its mean response there.
+        responding = activations[best[:50], component : component + 1]
+        usual = method.maps.items[method.maps.select(responding).mode(0).values] if method.maps else responding.mean(0)
+        levels = (usual - usual.min()) / (usual.max() - usual.min()).clamp_min(1e-9)
+        cells = [(colormaps["inferno"](levels.view(side, side).cpu().numpy()), f"map of {component}")]
+        for example in best[:_PATCHES_SHOWN].tolist():
+            row, column = divmod(int(positions[example]), side)
+            cells.append((_patch(picture(example), row, column, side), labels[example]))
+            table.append(
+                [
+                    component,
+                    int(wins[component]),
+                    labels[example],
+                    example,
+                    row,
+                    column,
+                    float(responses[example]),
+                ]
+            )
+        grid.append(cells)
+    return Plate(picture_grid(grid), table)
+
+
+def _patch(picture: np.ndarray, row: int, column: int, side: int) -> np.ndarray:
+    """The cell with half a cell around it, moved inside the picture."""
+    cell = len(picture) / side
+    size = min(len(picture), round(2 * cell))
+    top, left = (min(max(0, round((index - 0.5) * cell)), len(picture) - size) for index in (row, column))
+    return picture[top : top + size, left : left + size]
