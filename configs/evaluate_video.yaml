@@ -1,0 +1,11 @@
+defaults:
+  - protocol: episodes
+  - _self_
+
+model: ??? # a preset, a timm model, a weights folder or a run
+store: ???
+names: false # class names as evidence (siglip); a protocol of its own
+pooling: statistics # mean gives the plain, untrained backbone
+separate_groups: false # keep a source video from being both support and query
+device: auto
+precision: auto # or float32, bfloat16

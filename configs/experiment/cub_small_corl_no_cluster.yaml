@@ -1,0 +1,5 @@
+# @package _global_
+# An ablation of CORL.
+defaults: [cub_small_corl, _self_]
+method:
+  cluster: 0.0

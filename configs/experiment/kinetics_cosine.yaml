@@ -1,0 +1,4 @@
+# @package _global_
+# CPDE, Table 5, Kinetics: cosine classifier.
+defaults:
+  - override /head: cosine

@@ -1,0 +1,6 @@
+# @package _global_
+# CORL on tieredImageNet.
+defaults:
+  - override /method: corl
+data:
+  standard: tieredimagenet

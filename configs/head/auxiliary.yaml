@@ -1,0 +1,4 @@
+# abs(W) and sparseness, without ER.
+defaults: [cpde, _self_]
+er:
+  weight: 0.0

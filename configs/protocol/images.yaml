@@ -1,0 +1,3 @@
+# @package _global_
+defaults: [episodes, _self_]
+queries: 15
