@@ -11,10 +11,10 @@ from torch import Tensor
 # How much closer two examples of one class usually are than two of different classes, as a share of the
 # room between the latter and a perfect match; and how many measured pairs that belief is worth.
 _USUAL_SEPARATION = 0.22
-_PRIOR_PAIRS = 5
+_PRIOR_PAIRS = 3
 
 _USUAL_OPTIONAL_WEIGHT = 0.15
-_OPTIONAL_GAIN = 5.0
+_OPTIONAL_GAIN = 4.0
 
 # The cosine between a class's examples and its name, when the name is true.
 _TRUE_NAME_MEAN, _TRUE_NAME_SPREAD = 0.21, 0.12
@@ -53,9 +53,14 @@ class Separation:
 
 
 def optional_weight(main: Separation, optional: Separation) -> Tensor:
-    """The weight [E] of the optional channels: high where they separate the classes and the others do not."""
-    usual = _USUAL_OPTIONAL_WEIGHT * _USUAL_SEPARATION / _OPTIONAL_GAIN
-    return _OPTIONAL_GAIN * main.room * optional.believed_excess(usual) / (main.believed_excess() / main.room)
+    """The weight [E] of the optional channels: high where they separate the classes and the others do not.
+
+    As in linear discriminant analysis, each part counts by its share of signal, over its noise.
+    """
+    main_signal = main.believed_excess()
+    signal = optional.believed_excess(_USUAL_OPTIONAL_WEIGHT * _USUAL_SEPARATION / _OPTIONAL_GAIN)
+    main_noise, noise = (main.room - main_signal).clamp_min(0), (1 - signal).clamp_min(0.05)
+    return _OPTIONAL_GAIN * (signal / noise) * main_noise / (main_signal / main.room)
 
 
 def name_trust(support_cosines: Tensor, members: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """Folders as people keep them: with hidden files, links, and names in either Unicode form."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from natsort import natsorted
 
 from cpde_core.errors import CpdeError
+from cpde_core.splits import SPLITS
 
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
 
@@ -33,6 +35,17 @@ def walk(root: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
             continue
         folders[:] = sorted(filter(_is_visible, folders))
         yield folder, folders, sorted(filter(_is_visible, files))
+
+
+def class_names_on_path(folder: Path, root: Path, divisions: re.Pattern[str]) -> list[str]:
+    """The names from `root` down to `folder` that could be a class's, without those that only divide a data set."""
+    parts = folder.relative_to(root).parts
+    names = [composed(part) for part in parts if not divisions.fullmatch(part)]
+    # CIFAR has a class named `train`. It is told by the other classes beside it.
+    if not names and parts and parts[-1] in SPLITS:
+        neighbours = filter(Path.is_dir, visible_entries(folder.parent))
+        return [parts[-1]] * any(not divisions.fullmatch(neighbour.name) for neighbour in neighbours)
+    return names
 
 
 def _is_visible(name: str) -> bool:

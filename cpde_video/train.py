@@ -54,7 +54,7 @@ def train_video(config: TrainVideoConfig) -> Run:
         "backbone_sha256": encoder.weights.sha256,
         "data": hash_values([(clip.label, clip.digest) for clips in splits for clip in clips]),
     }
-    locations = {"store": str(config.store.resolve()), "backbone": config.backbone}
+    locations: dict[str, str | None] = {"store": str(config.store.resolve()), "backbone": config.backbone}
     header = RunHeader(
         pipeline="video", classes=sorted(set(labels)), recipe=recipe, locations=locations, versions=versions()
     )

@@ -18,6 +18,7 @@ def main(arguments: list[str]) -> None:
     )
     parser.add_argument("--add", action="store_true", help="keep what FILE knows, and its settings, and add to it")
     parser.add_argument("--classifier", default="prototype", choices=["prototype", "logistic"])
+    parser.add_argument("--frames", type=int, help="how many to take from each clip (default: 5)")
     parser.add_argument("--no-names", action="store_true", help="never use the class names as evidence")
     parser.add_argument("--no-thumbnails", action="store_true", help="keep no pictures of the examples in FILE")
     parser.add_argument("--device", default="auto", choices=["auto", "cpu", "cuda"])
@@ -37,6 +38,7 @@ def main(arguments: list[str]) -> None:
                 options.examples,
                 options.model or DEFAULT_MODEL,
                 classifier=options.classifier,
+                frames=options.frames,
                 names=not options.no_names,
                 thumbnails=thumbnails,
                 device=options.device,

@@ -14,6 +14,5 @@ network:
   channels: [16, 32, 64, 128]
 train:
   epochs: 20
-  precision: mixed
   validation:
     every: 4

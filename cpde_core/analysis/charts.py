@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from matplotlib.colors import PowerNorm
@@ -64,10 +65,10 @@ def sorted_bins_plate(subject: Subject) -> Plate | None:
     if subject.class_weights is None:
         return None
     weights, activations = sorted_bins(subject.class_weights, subject.data["known"].primitives, _known_targets(subject))
-    figure, bins = new_figure(6, 3), torch.arange(1, len(weights) + 1)
+    figure, bins = new_figure(6, 3), np.arange(1, len(weights) + 1)
     axes = figure.add_subplot(xlabel="channels in bins, by ascending weight", ylabel="share of the largest bin")
-    axes.bar(bins - 0.2, weights, 0.4, label="weight")
-    axes.bar(bins + 0.2, activations, 0.4, label="activation")
+    axes.bar(bins - 0.2, weights.numpy(), 0.4, label="weight")
+    axes.bar(bins + 0.2, activations.numpy(), 0.4, label="activation")
     axes.legend(frameon=False)
     rows = zip(bins.tolist(), weights.tolist(), activations.tolist(), strict=True)
     return Plate(figure, [("bin", "weight", "activation"), *rows])
@@ -78,7 +79,7 @@ def class_accuracy_plate(classes: list[str], confusion: Tensor) -> Plate:
     order = accuracies.argsort().tolist()
     figure = new_figure(6, 1 + 0.2 * len(classes))
     axes = figure.add_subplot(xlabel="accuracy, %", xlim=(0, 100), ylim=(-0.6, len(classes) - 0.4))
-    axes.barh(range(len(classes)), accuracies[order])
+    axes.barh(range(len(classes)), accuracies[order].numpy())
     axes.set_yticks(range(len(classes)), [_short(classes[number]) for number in order], size=8)
     rows = zip(classes, accuracies.tolist(), confusion.sum(1).tolist(), strict=True)
     return Plate(figure, [("class", "accuracy", "queries"), *rows])
@@ -89,7 +90,7 @@ def confusion_plate(classes: list[str], confusion: Tensor) -> Plate:
     figure = new_figure(side + 1, side)
     axes = figure.add_subplot(xlabel="predicted", ylabel="true")
     # The square root keeps rare confusions visible beside the diagonal.
-    image = axes.imshow(_row_percentages(confusion), cmap="Blues", norm=PowerNorm(0.5, 0, 100))
+    image = axes.imshow(_row_percentages(confusion).numpy(), cmap="Blues", norm=PowerNorm(0.5, 0, 100))
     figure.colorbar(image, label="% of the class's queries", shrink=0.6)
     axes.set_xticks(range(len(classes)), map(_short, classes), rotation=90, size=7)
     axes.set_yticks(range(len(classes)), map(_short, classes), size=7)

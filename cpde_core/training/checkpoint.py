@@ -9,7 +9,8 @@ from torch.optim import Optimizer
 from cpde_core.formats import Header
 from cpde_core.tensor_files import load_tensors, load_weights, save_tensors, under
 
-History = list[dict[str, float]]
+# The union keeps the epoch a whole number on its way through the file.
+History = list[dict[str, int | float]]
 
 
 class _ResumeHeader(Header):

@@ -64,8 +64,8 @@ class RunKeeper(Callback):
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         row = self.module.close_epoch()
-        shown = {name: f"{row[name]:.2f}" for name in ("loss", "val_accuracy") if name in row}
-        self.bar.set_postfix({"epoch": row["epoch"], **shown}, refresh=False)
+        shown = {name: value for name, value in row.items() if name in ("epoch", "loss", "val_accuracy")}
+        self.bar.set_postfix(shown, refresh=False)
         if trainer.is_global_zero:
             Checkpoint.of(self.module.method, trainer.optimizers[0], self.module.history).save(self.run.resume_path)
             self._log(row)

@@ -69,7 +69,7 @@ def train(
     """
     device = choose_device(hardware.device)
     on_gpu = device.type == "cuda"
-    method.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    method.train().to(memory_format=torch.channels_last)
     if hardware.compile:
         method.compile()
     workers = hardware.workers if hardware.workers is not None else training.useful_workers * on_gpu

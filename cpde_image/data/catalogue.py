@@ -2,6 +2,7 @@
 
 import logging
 import random
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Literal
 from omegaconf import OmegaConf
 
 from cpde_core.errors import CpdeError, some_of
-from cpde_core.folders import composed, walk
+from cpde_core.folders import class_names_on_path, composed, walk
 from cpde_core.lists import Row, find_lists, read_lines, read_table
 from cpde_core.pictures import is_picture
 from cpde_core.settings import DataSettings
@@ -25,7 +26,7 @@ Catalogue = dict[Split, list[ImageEntry]]
 ClassSplit = Mapping[Split, Sequence[str]]
 
 # Folders that divide a data set rather than name a class.
-_DIVISIONS = {"images", *SPLITS}
+_DIVISION = re.compile("images|splits|train|val|test")
 
 
 class ImageDataSettings(DataSettings):
@@ -63,11 +64,9 @@ def _list_images(root: Path) -> list[ImageEntry]:
         return list_cifar(cifar)
     boxes, entries = read_boxes(root), []
     for folder, _, files in walk(root):
-        label = next((part for part in reversed(folder.relative_to(root).parts) if part not in _DIVISIONS), "")
+        *_, label = "", *class_names_on_path(folder, root, _DIVISION)
         paths = (folder / name for name in files)
-        entries += [
-            ImageEntry(composed(label), path, boxes.get(f"{label}/{path.name}")) for path in paths if is_picture(path)
-        ]
+        entries += [ImageEntry(label, path, boxes.get(f"{label}/{path.name}")) for path in paths if is_picture(path)]
     if not entries:
         raise CpdeError(f"There are no images under {root}.")
     return entries

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cpde_core.errors import CpdeError
-from cpde_core.folders import composed
+from cpde_core.folders import class_names_on_path, composed
 from cpde_core.lists import find_lists
 from cpde_core.splits import SPLITS, Split, check_disjoint, class_key, split_classes
 from cpde_video.data.clip_lists import ListedClip, read_clip_list
@@ -76,7 +76,6 @@ def _read_lists(root: Path, splits: str | None, seed: int) -> dict[Split, list[L
 def _list_class_folders(root: Path) -> list[ListedClip]:
     clips = []
     for path in clips_under(root, frame_folder_depth=2):
-        relative = path.relative_to(root)
-        if label := next((part for part in relative.parent.parts if not _DIVISION.fullmatch(part)), None):
-            clips.append(ListedClip(composed(label), relative.as_posix()))
+        if names := class_names_on_path(path.parent, root, _DIVISION):
+            clips.append(ListedClip(names[0], path.relative_to(root).as_posix()))
     return clips

@@ -13,6 +13,7 @@ _SUFFIX = "|".join(map(re.escape, sorted(VIDEO_SUFFIXES)))
 _VIDEO_AND_LABEL = re.compile(rf'"?(.+?(?:{_SUFFIX}))"?[\s,;]+"?([^"]+)"?', re.IGNORECASE)
 # mmaction2's frame lists put the number of frames before the label.
 _PATH_AND_NUMBER = re.compile(r"(.+?)(?:[\s,;]+\d+)?[\s,;]+(\d+)")
+_FRAME_LIST_END = re.compile(r"\s\d+\s+\d+$")
 _NUMBERED_CLASS = re.compile(r"((?:train|val|test)\d+)//(.+)")
 
 
@@ -68,7 +69,9 @@ def _from_labelled_paths(lines: list[str]) -> list[ListedClip] | None:
     if len(links) == len(folders) == len(labels) > 1 and None not in folders and all(map(str.isdigit, labels)):
         # Numbers often start again in each split, so the folders name the classes better.
         return [ListedClip(_folder(name) or label, name) for name, label in pairs]
-    if len(folders) > 1 and not any(is_video(name) for name, _ in pairs):
+    if None not in folders and not any(
+        is_video(name) or _FRAME_LIST_END.search(line) for (name, _), line in zip(pairs, lines, strict=True)
+    ):
         return None  # `wave/take 1`: the number is part of the clip's name
     return [ListedClip(label, name) for name, label in pairs]
 

@@ -72,7 +72,7 @@ class _Inspector:
         """None for a packet that is damaged, or that changes how later ones are decoded."""
         if packet.pts is None or packet.is_corrupt or packet.has_sidedata("new_extradata"):
             return None
-        data, position = memoryview(packet), 0  # type: ignore[arg-type]
+        data, position = memoryview(packet), 0
         is_entry, is_reference = (False, False) if self.is_h264 else (packet.is_keyframe, True)
         while position + 4 < len(data):
             start = position + 4

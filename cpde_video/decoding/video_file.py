@@ -69,6 +69,8 @@ def open_video(path: Path) -> Iterator[VideoFile]:
         footage = [stream for stream in container.streams.video if not stream.disposition & _NOT_FOOTAGE]
         if not footage:
             raise VideoError(path, "it has no video stream.")
+        # Cover art is not always flagged as such.
+        footage = [stream for stream in footage if not _is_still(stream)] or footage
         best = container.streams.best("video")
         stream = next((stream for stream in footage if stream is best), footage[0])
         if stream.codec_context is None:
@@ -81,6 +83,10 @@ def open_video(path: Path) -> Iterator[VideoFile]:
             yield VideoFile(path, container, stream, stream.width, stream.height)
         except av.FFmpegError as error:
             raise VideoError(path, f"it is damaged ({error.strerror}).") from error
+
+
+def _is_still(stream: VideoStream) -> bool:
+    return stream.frames == 1 or stream.codec_context is None or stream.codec_context.name in ("bmp", "mjpeg", "png")
 
 
 def display_matrix(frame: av.VideoFrame) -> np.ndarray | None:

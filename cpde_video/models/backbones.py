@@ -36,7 +36,8 @@ class Backbone(nn.Module):
         return outputs if isinstance(outputs, Tensor) else outputs.pooler_output
 
     def for_inference(self, device: torch.device, dtype: torch.dtype) -> "Backbone":
-        self.eval().requires_grad_(False)
+        # The weights keep `requires_grad`: without it, torch copies SigLIP's pooling weights once for each token.
+        self.eval()
         if isinstance(self.network, timm.models.ResNet):
             _fold_batch_norms(self.network)
         self.network.to(dtype=dtype, memory_format=torch.channels_last)

@@ -20,7 +20,7 @@ class TemporalSettings(Settings):
     """See `configs/train_video.yaml`."""
 
     kind: Literal["mean", "statistics", "lstm", "residual"]
-    units: int = Field(512, ge=1, le=16384)
+    units: int = Field(default=512, ge=1, le=16384)
     readout: Literal["mean", "last"] = "mean"
 
 
@@ -88,6 +88,7 @@ class StatisticsHead(TemporalHead):
         self.register_buffer("change_centre", torch.zeros(channels))
 
     def whiten(self, vectors: Tensor) -> Tensor:
+        """Take away a share of each nuisance direction: the square of its length."""
         return vectors - vectors @ self.nuisance.T @ self.nuisance
 
     def frame_vectors(self, features: Tensor) -> Tensor:
@@ -101,9 +102,10 @@ class StatisticsHead(TemporalHead):
         change = (steps[:, 1:] + steps[:, :-1]) / (2 * max(1, count - 1)) - self.change_centre / count
         # Without its centre, change is nearly the same for all clips.
         change_weight = _CHANGE_WEIGHT * self.change_centre.any()
-        time = torch.linspace(-1, 1, count, device=frames.device)[:, None] * (count > 1)
+        time = torch.linspace(-1, 1, count, device=frames.device)[:, None]
+        slope = time * (frames - frames.mean(1, keepdim=True))
         looks_and_change = _unit_sum(torch.cat([_unit_sum(frames), change_weight * _unit_sum(change)], 2))
-        return torch.cat([looks_and_change, _unit_sum(time * frames, _STILL_SLOPE)], 2)
+        return torch.cat([looks_and_change, _unit_sum(slope, _STILL_SLOPE)], 2)
 
     def name_vectors(self, text_features: Tensor) -> Tensor:
         """Centred text features [classes, D], as unit vectors beside the looks and change of clips."""

@@ -6,6 +6,7 @@ features is traced back, by its gradient, to layers that still have one vector f
 
 import math
 from contextlib import ExitStack
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -41,9 +42,9 @@ class TracedFrames:
         return heat
 
     def _keep(self, _layer: nn.Module, _inputs: object, output: Tensor) -> Tensor:
-        self._activations.append(output if output.requires_grad else output.detach().requires_grad_())
+        self._activations.append(output)
         # The next layer may work in place.
-        return self._activations[-1].clone()
+        return output.clone()
 
     def _by_place(self, share: Tensor) -> Tensor:
         if share.ndim == 4:
@@ -53,7 +54,7 @@ class TracedFrames:
         return share.sum(2)[:, -side * side :].unflatten(1, (side, side))
 
 
-def _traced_layers(network: nn.Module) -> list[nn.Module]:
+def _traced_layers(network: Any) -> list[nn.Module]:
     """What attention reads in a transformer's last blocks, or else the last feature map."""
     names = [name for name, _ in network.named_modules()]
     if isinstance(network, VisionTransformer) or not hasattr(network, "feature_info"):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 import torch
-from pydantic import PositiveInt
+from pydantic import Field
 from torch import Tensor
 
 from cpde_core.errors import CpdeError
@@ -17,6 +17,7 @@ from cpde_core.runs import Run
 from cpde_core.settings import Settings
 from cpde_core.tensor_files import load_weights, under
 from cpde_video.decoding.clip import SHORT_SIDE
+from cpde_video.decoding.source import MOST_SAMPLED_FRAMES
 from cpde_video.models.class_names import text_features
 from cpde_video.models.constants import load_constants
 from cpde_video.models.encoder import FrameEncoder, Precision
@@ -31,8 +32,8 @@ class ModelSettings(Settings):
     """How a model reads a clip."""
 
     temporal: TemporalSettings
-    frames: PositiveInt = 5
-    short_side: PositiveInt = SHORT_SIDE
+    frames: int = Field(default=5, ge=1, le=MOST_SAMPLED_FRAMES)
+    short_side: int = Field(default=SHORT_SIDE, ge=16, le=1080)
 
 
 @dataclass

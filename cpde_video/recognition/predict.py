@@ -30,6 +30,7 @@ def print_predictions(
 ) -> int:
     """Return the number of errors. JSON and CSV lines appear as they are ready."""
     errors, table = 0, []
+    cells: list[object]
     if form == "csv":
         print(csv_rows([["path", "label", "familiarity", "error", *(f"p({name})" for name in classes)]]), end="")
     for path, result in results:

@@ -15,7 +15,7 @@ from cpde_core.parallel import batched
 from cpde_core.taught import TaughtClasses
 from cpde_video.decoding.source import VideoError
 from cpde_video.models.encoder import Precision
-from cpde_video.models.model import VideoModel, load_model
+from cpde_video.models.model import ModelSettings, VideoModel, load_model
 from cpde_video.recognition.defaults import DEFAULT_MODEL, PREDICT_THRESHOLD, SCAN_THRESHOLD, check_threshold
 from cpde_video.recognition.inputs import ClipInput, as_inputs, input_features, reading_inputs
 from cpde_video.recognition.lessons import read_lessons
@@ -63,6 +63,7 @@ class ActionRecognizer:
         model: str | Path = DEFAULT_MODEL,
         *,
         classifier: Classifier = "prototype",
+        frames: int | None = None,
         names: bool = True,
         thumbnails: bool = True,
         device: str = "auto",
@@ -72,6 +73,7 @@ class ActionRecognizer:
 
         Args:
             model: A preset, a timm model's name, or the folder of weights or of a training run.
+            frames: How many to take from each clip; by default 5, or as many as a run was trained on.
             names: Use the class names as evidence, if the model reads text and the examples bear them out.
             thumbnails: Keep small pictures of the examples, for `explain`.
         """
@@ -80,6 +82,8 @@ class ActionRecognizer:
         lessons = read_lessons(Path(examples))
         check_lessons(lessons, [])
         loaded = load_model(model, device, precision)
+        if frames is not None:
+            loaded.settings = ModelSettings.parse(loaded.settings.model_dump() | {"frames": frames})
         return cls._teach(
             loaded, embed_lessons(loaded, lessons, [], thumbnails), classifier, names and loaded.reads_names
         )
@@ -213,4 +217,4 @@ def _same_model(stored: StoredRecognizer, path: Path, location: str | Path | Non
     # Only the presets are shown to give features that agree in both precisions.
     if not model.encoder.preset:
         model.encoder.precision = header.precision
-    return model if model.run else replace(model, settings=header.settings, head_state=stored.head_state)
+    return replace(model, settings=header.settings, head_state=model.head_state if model.run else stored.head_state)

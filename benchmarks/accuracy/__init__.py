@@ -1,0 +1,1 @@
+"""What `evaluate-video` does not measure: names, direction, calibration, scans and heatmaps."""

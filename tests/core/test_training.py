@@ -1,0 +1,106 @@
+import csv
+import subprocess
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from cpde_core.augment import Augmentation
+from cpde_core.config import config_arguments
+from cpde_core.runs import Run
+from cpde_core.training.checkpoint import Checkpoint
+from cpde_core.training.settings import TrainSettings
+from cpde_video.method import VideoMethod
+from tests.helpers import CPDE, cpde
+
+
+def metrics(run):
+    with (run / "metrics.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def same_run(first, second):
+    ours, theirs = (load_file(run / "weights.safetensors") for run in (first, second))
+    return metrics(first) == metrics(second) and all(torch.equal(ours[name], theirs[name]) for name in ours)
+
+
+def test_the_papers_schedule():
+    config = config_arguments("train_video", ["experiment=kinetics_cpde", "store=s", "out=o"], None)
+    settings = TrainSettings.parse(config["train"])
+    rates = [settings.learning_rate_at(epoch) for epoch in range(settings.epochs)]
+    assert rates == pytest.approx([0.01] * 2 + [0.001] * 17 + [0.0001] * 4)
+
+
+def test_a_run_logs_every_term_and_keeps_its_best_epoch(video_run):
+    rows = metrics(video_run)[1:]
+    for row in rows:
+        parts = float(row["classification"]) + 0.1 * float(row["sparseness"]) + 0.1 * float(row["er"])
+        assert float(row["loss"]) == pytest.approx(parts, abs=1e-4)
+    board = EventAccumulator(str(video_run / "tensorboard")).Reload()
+    assert [event.value for event in board.Scalars("er")] == pytest.approx([float(row["er"]) for row in rows])
+    best = max(rows, key=lambda row: float(row["val_accuracy"]))
+    assert f'\\"epoch\\": {best["epoch"]},'.encode() in (video_run / "weights.safetensors").read_bytes()
+    assert (video_run / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("broken_epoch", [0, 1, 3])
+def test_a_resumed_run_equals_an_unbroken_one(tmp_path, monkeypatch, image_training, broken_epoch):
+    arguments = [*image_training, "train.epochs=3", "train.validation.every=1", "network.drop_block=0"]
+    assert cpde("train-image", *arguments, f"out={tmp_path / 'whole'}") == 0
+    save = Checkpoint.save
+
+    def save_and_break(checkpoint, path):
+        save(checkpoint, path)
+        if len(checkpoint.history) - 1 == broken_epoch:
+            raise OSError("the power failed")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Checkpoint, "save", save_and_break)
+        assert cpde("train-image", *arguments, f"out={tmp_path / 'broken'}") == 1
+    assert not Run.open(tmp_path / "broken").is_finished
+    assert cpde("train-image", *arguments, f"out={tmp_path / 'broken'}") == 0
+    assert same_run(tmp_path / "whole", tmp_path / "broken")
+
+
+def test_workers_do_not_change_the_result(tmp_path, image_training, image_run):
+    assert cpde("train-image", *image_training, "hardware.workers=2", f"out={tmp_path}") == 0
+    assert same_run(image_run, tmp_path)
+
+
+def test_two_processes_train_as_one_does(tmp_path, video_training, video_run):
+    arguments = [*video_training, "frozen=true", "train.epochs=3", f"out={tmp_path}", "hardware.devices=2"]
+    subprocess.run([*CPDE, "train-video", *arguments], check=True, timeout=200)
+    for ours, theirs in zip(metrics(tmp_path)[1:], metrics(video_run)[1:], strict=True):
+        assert float(ours["loss"]) == pytest.approx(float(theirs["loss"]), abs=1e-3)
+
+
+def test_another_run_or_other_files_are_never_overwritten(tmp_path, capsys, video_training, video_run):
+    before = {path: path.read_bytes() for path in video_run.glob("[a-z]*.*")}
+    assert cpde("train-video", *video_training, "frozen=true", "train.epochs=4", f"out={video_run}") == 1
+    assert "train.epochs was 3, is 4" in capsys.readouterr().err
+    assert cpde("train-video", *video_training, "frozen=true", "train.epochs=3", f"out={video_run}") == 0
+    assert before == {path: path.read_bytes() for path in before}
+    (tmp_path / "thesis.txt").touch()
+    assert cpde("train-video", *video_training, f"out={tmp_path}") == 1
+
+
+def test_nan_stops_training_with_its_cause(tmp_path, capsys, image_training):
+    assert cpde("train-image", *image_training, "train.learning_rate=1e30", f"out={tmp_path}") == 1
+    assert "NaN or infinite in epoch 1" in capsys.readouterr().err
+
+
+def test_collapse_stops_training_with_its_cause(tmp_path, capsys, monkeypatch, video_training):
+    monkeypatch.setattr(VideoMethod, "embed", lambda self, inputs: 0 * self.temporal(inputs) + 1)
+    assert cpde("train-video", *video_training, "frozen=true", f"out={tmp_path}") == 1
+    assert "collapsed in epoch 1" in capsys.readouterr().err
+
+
+def test_all_frames_of_a_clip_are_augmented_alike_and_flips_can_be_switched_off():
+    torch.manual_seed(0)
+    clips = torch.arange(40).expand(50, 15, 30, 40).byte()
+    for flip in (True, False):
+        views = Augmentation(smallest_area=0.5, flip=flip, brightness=0.2).apply(clips, 16)
+        assert torch.equal(views, views[:, :1].expand_as(views))
+        assert len(views[:, 0, 0, 8].unique()) == 50
+        assert bool((views[:, 0, 0, 0] > views[:, 0, 0, -1]).any()) == flip

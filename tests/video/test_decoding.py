@@ -1,0 +1,265 @@
+import struct
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+
+from cpde_video import VideoError, VideoRange, read_frames
+from cpde_video.decoding import read, with_decord
+from cpde_video.decoding.clip import read_clip
+from cpde_video.decoding.worker import Worker
+from tests.helpers import frame_number, numbered_frames, plain_decode, write_video
+
+FRAMES = numbered_frames(60)
+QUIET_HEVC = "log-level=none:keyint=12"
+
+
+def colours(space, transfer):
+    def prepare(_, stream):
+        stream.codec_context.colorspace, stream.codec_context.color_trc = space, transfer
+
+    return prepare
+
+
+def wide_pixels(_, stream):
+    stream.codec_context.sample_aspect_ratio = Fraction(2)
+
+
+def replace_bytes(path, start, replacement):
+    data = path.read_bytes()
+    path.write_bytes(data[:start] + replacement + data[start + len(replacement) :])
+    return path
+
+
+def remux(sources, target, change=lambda packets: packets):
+    with av.open(str(target), "w") as output:
+        inputs = [av.open(str(source)) for source in sources]
+        stream = output.add_stream_from_template(inputs[0].streams.video[0])
+        for number, packet in enumerate(change([packet for each in inputs for packet in each.demux() if packet.size])):
+            if len(sources) > 1 or packet.pts is None:
+                packet.time_base, packet.pts, packet.dts = Fraction(1, 10), number, number
+            packet.stream = stream
+            output.mux(packet)
+    return target
+
+
+def overstated_header(folder):
+    path = write_video(folder / "a.avi", FRAMES, "mpeg4")
+    return replace_bytes(path, path.read_bytes().index(b"strh") + 40, struct.pack("<I", 2_000_000_000))
+
+
+def cut_tail(folder):
+    path = write_video(folder / "a.mp4", FRAMES, g="10", movflags="faststart")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
+    return path
+
+
+def zeroed_tail(folder):
+    path = write_video(folder / "a.mp4", FRAMES, g="10", movflags="faststart")
+    size = path.stat().st_size
+    return replace_bytes(path, size - size // 5, bytes(size // 5))
+
+
+def latin_title(folder):
+    path = write_video(folder / "a.avi", FRAMES, "mpeg4", prepare=lambda file, _: file.metadata.update(title="cafXX"))
+    return replace_bytes(path, path.read_bytes().index(b"cafXX"), b"caf\xe9\xff")
+
+
+def resolution_change(folder):
+    parts = [
+        write_video(folder / f"{w}.ts", numbered_frames(30, w, h), bf="0", g="10") for w, h in ((96, 64), (64, 48))
+    ]
+    return remux(parts, folder / "a.mp4")
+
+
+def packed_b_frames(folder):
+    """DivX's way: a B-frame rides in the packet before it, and a stub keeps its place."""
+
+    def pack(packets):
+        data = [bytes(packet) for packet in packets]
+        first_picture = data[0].index(b"\0\0\1\xb6")
+        data[0] = data[0][:first_picture] + b"\0\0\1\xb2DivX503b1393p" + data[0][first_picture:]
+        for number in range(1, len(data) - 1, 2):
+            data[number : number + 2] = data[number] + data[number + 1], b"\0\0\1\xb6\x51\x61\x3f"
+        return map(av.Packet, data)
+
+    return remux([write_video(folder / "b.avi", FRAMES, "mpeg4", bf="1", g="100")], folder / "a.avi", pack)
+
+
+def turned(degrees):
+    return lambda _, stream: stream.set_display_rotation(degrees)
+
+
+def plainly(name, *arguments, frames=FRAMES, **options):
+    return lambda folder: write_video(folder / name, frames, *arguments, **options)
+
+
+KINDS = {
+    "h264": plainly("a.mp4", g="12"),
+    "matroska": plainly("a.mkv", g="12"),
+    "open GOP": plainly("a.mp4", **{"x264-params": "open-gop=1:keyint=12:b-adapt=0"}),
+    "intra refresh": plainly("a.mp4", **{"x264-params": "intra-refresh=1:keyint=12"}),
+    "interlaced": plainly("a.mp4", g="12", flags="+ildct+ilme"),
+    "edit list": plainly("a.mp4", g="12", times=range(-17, 43)),
+    "fragmented": plainly("a.mp4", g="12", movflags="frag_keyframe+empty_moov"),
+    "variable rate": plainly("a.mp4", g="12", times=[number + number**2 // 20 for number in range(60)]),
+    "MPEG-TS": plainly("a.ts", g="12"),
+    "AVI": plainly("a.avi", "mpeg4", bf="2"),
+    "VP8": plainly("a.webm", "libvpx", g="12"),
+    "VP9": plainly("a.webm", "libvpx-vp9", g="12"),
+    "GIF": plainly("a.gif", "gif", "rgb8"),
+    "10-bit H.264": plainly("a.mp4", pixels="yuv420p10le"),
+    "HDR HEVC": plainly("a.mov", "libx265", "yuv420p10le", prepare=colours(9, 18), **{"x265-params": QUIET_HEVC}),
+    "BT.709": plainly("a.mp4", prepare=colours(1, 1)),
+    "full range": plainly("a.mp4", pixels="yuvj420p"),
+    "wide pixels": plainly("a.mp4", prepare=wide_pixels),
+    "odd size": plainly("a.mp4", pixels="yuv444p", frames=numbered_frames(20, 97, 65)),
+    "portrait": plainly("a.mp4", frames=numbered_frames(20, 66, 98)),
+    "three frames": plainly("a.mp4", frames=FRAMES[:3]),
+    "one frame": plainly("a.mp4", frames=FRAMES[:1]),
+    **{f"turned {degrees}": plainly("a.mov", prepare=turned(degrees)) for degrees in (90, 180, 270)},
+    **{build.__name__: build for build in (overstated_header, cut_tail, zeroed_tail, latin_title)},
+    **{build.__name__: build for build in (resolution_change, packed_b_frames)},
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_both_decoders_match_a_plain_full_decode(tmp_path, kind):
+    path = KINDS[kind](tmp_path)
+    for count in (5, 11):
+        for decoder in ("av", "decord"):
+            assert np.array_equal(read_frames(path, count, decoder), plain_decode(path, count))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_chosen_frames_are_the_middles_of_equal_parts(tmp_path, monkeypatch, seed):
+    total, count, gop, b_frames = np.random.default_rng(seed).integers((1, 1, 2, 0), (120, 12, 40, 5)).tolist()
+    path = write_video(tmp_path / "a.mp4", numbered_frames(total), g=str(gop), bf=str(b_frames))
+    # An ordinary file must not need the slow way.
+    monkeypatch.setattr(read, "decode_full", None)
+    for decoder in ("av", "decord"):
+        numbers = [frame_number(frame) for frame in read_frames(path, count, decoder)]
+        assert numbers == [int((i + 0.5) * total / count) for i in range(count)]
+
+
+def test_decord_gets_ordinary_files_and_pyav_takes_over_without_it(tmp_path, monkeypatch):
+    pytest.importorskip("decord")
+    path = KINDS["h264"](tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(read, "decode_sparse", None)
+        assert np.array_equal(read_frames(path, decoder="decord"), plain_decode(path))
+    monkeypatch.setattr(with_decord, "find_spec", lambda _: None)
+    monkeypatch.setattr(read, "decode_with_decord", None)
+    assert np.array_equal(read_frames(path, decoder="decord"), plain_decode(path))
+
+
+def test_a_mirrored_clip_is_shown_mirrored(tmp_path):
+    path = write_video(tmp_path / "a.mp4", FRAMES, prepare=lambda _, stream: stream.set_display_rotation(0, hflip=True))
+    assert [frame_number(frame[:, ::-1]) for frame in read_frames(path, 2)] == [15, 45]
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+def test_cover_art_is_not_the_video(tmp_path, suffix):
+    with av.open(str(tmp_path / f"a{suffix}"), "w") as container:
+        cover, stream = container.add_stream("mjpeg", 10, pix_fmt="yuvj420p"), container.add_stream("libx264", 10)
+        cover.width, cover.height, stream.width, stream.height = 320, 320, 96, 64
+        for target, pictures in ((cover, numbered_frames(1, 320, 320)), (stream, FRAMES)):
+            for picture in [*map(av.VideoFrame.from_ndarray, pictures), None]:
+                container.mux(target.encode(picture))
+    for decoder in ("av", "decord"):
+        assert [frame_number(frame) for frame in read_frames(tmp_path / f"a{suffix}", 2, decoder)] == [15, 45]
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
+def test_a_range_takes_frames_from_its_own_stretch(tmp_path, name):
+    path = write_video(tmp_path / name, numbered_frames(200), g="25")
+    assert [frame_number(frame) for frame in read_frames(VideoRange(path, 11, 13))] == [112, 116, 120, 124, 128]
+    assert [frame_number(frame) for frame in read_frames(VideoRange(path, 19, 30), 2)] == [192, 197]
+    with pytest.raises(VideoError, match="no frame there"):
+        read_frames(VideoRange(path, 40, 50))
+
+
+def test_a_folder_of_frames_is_read_in_numeric_order(tmp_path):
+    for number, frame in enumerate(FRAMES[:20]):
+        Image.fromarray(frame).save(tmp_path / f"img_{number}.PNG")
+    (tmp_path / "._img_0.PNG").write_bytes(b"junk")
+    assert [frame_number(frame) for frame in read_frames(tmp_path)] == [2, 6, 10, 14, 18]
+
+
+def test_models_see_wide_pixels_as_they_are_shown(tmp_path):
+    assert read_clip(KINDS["wide pixels"](tmp_path), 5, "av", 256, 1).pixels().shape == (5, 64, 192, 3)
+
+
+def sound_only(path):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("aac", 8000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.float32), "fltp", "mono")
+        frame.sample_rate = 8000
+        container.mux(stream.encode(frame) + stream.encode())
+
+
+def no_moov(path):
+    data = write_video(path, FRAMES).read_bytes()
+    path.write_bytes(data[: data.index(b"moov") - 4])
+
+
+def damaged_middle(path):
+    with av.open(str(write_video(path, FRAMES))) as container:
+        position = list(container.demux())[30].pos
+    replace_bytes(path, position, b"\xff" * 8)
+
+
+def playlist(text):
+    def build(path):
+        write_video(path.with_name("real.ts"), FRAMES)
+        path.write_text(text)
+
+    return build
+
+
+def huge(path):
+    path.write_bytes(b"YUV4MPEG2 W16000 H9000 F10:1 C420\nFRAME\n" + bytes(1000))
+
+
+BAD = {
+    "absent": (lambda path: None, "no such file"),
+    "empty": (lambda path: path.touch(), "empty"),
+    "text": (lambda path: path.write_text("hello " * 500), "no video"),
+    "no moov": (no_moov, "damaged"),
+    "sound only": (sound_only, "no video stream"),
+    "damaged middle": (damaged_middle, "damaged after"),
+    "HLS": (playlist("#EXTM3U\n#EXT-X-TARGETDURATION:6\n#EXTINF:6,\nreal.ts\n#EXT-X-ENDLIST\n"), "playlist"),
+    "concat": (playlist("ffconcat version 1.0\nfile real.ts\n"), "playlist"),
+    "too large": (huge, "limit of 8192×4320"),
+    "too long": (lambda path: write_video(path, FRAMES[:30], times=range(0, 1_500_000, 50_000)), "limit of 24 hours"),
+}
+
+
+@pytest.mark.parametrize("decoder", ["av", "decord"])
+@pytest.mark.parametrize("kind", BAD)
+def test_bad_files_are_refused_with_their_cause(tmp_path, kind, decoder):
+    build, message = BAD[kind]
+    build(tmp_path / "a.mp4")
+    with pytest.raises(VideoError, match=message):
+        read_frames(tmp_path / "a.mp4", decoder=decoder)
+
+
+def test_a_file_name_is_never_a_protocol(tmp_path, monkeypatch):
+    write_video(tmp_path / "concat:a.mp4", FRAMES)
+    monkeypatch.chdir(tmp_path)
+    for decoder in ("av", "decord"):
+        assert frame_number(read_frames("concat:a.mp4", 1, decoder)[0]) == 30
+
+
+@pytest.mark.parametrize("fault", ["hang", "crash"])
+def test_a_decoder_that_hangs_or_crashes_costs_one_clip(tmp_path, monkeypatch, fault):
+    (tmp_path / "faulty.py").write_text("import os, time\ndef hang(_): time.sleep(600)\ndef crash(_): os.abort()\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    path = KINDS["h264"](tmp_path)
+    with Worker() as worker:
+        with monkeypatch.context() as patch, pytest.raises(VideoError, match="crashed, or hung"):
+            patch.setenv("CPDE_DECODE_SECONDS", "1")
+            worker.call(getattr(__import__("faulty"), fault), path)
+        assert np.array_equal(worker.call(read_frames, path), plain_decode(path))

@@ -1,0 +1,54 @@
+"""Run the whole pipeline, and then the recogniser, on synthetic clips. It needs no data set."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from cpde_core.command import call, printable, run
+from cpde_core.errors import CpdeError
+from cpde_core.files import holds_files, write_file
+
+_NOTICE = "These clips are synthetic, drawn by `cpde demo`. Figures measured on them say nothing about real video.\n"
+_NEXT_STEPS = """
+With your own clips, in one folder for each action:
+  cpde learn EXAMPLES -o actions.cpde
+  cpde predict actions.cpde CLIP_OR_FOLDER
+  cpde scan actions.cpde LONG_VIDEO
+
+With your copy of Kinetics:
+  cpde extract-frames data.root=VIDEOS data.splits=cmn store=stores/kinetics
+  cpde train-video experiment=kinetics_cpde store=stores/kinetics out=runs/cpde
+  cpde evaluate-video model=runs/cpde store=stores/kinetics out=runs/cpde/test
+
+Open this report in a browser:"""
+
+
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser("cpde demo", description=__doc__)
+    parser.add_argument("-o", "--output", type=Path, default=Path("cpde-demo"), help="folder (default: %(default)s)")
+    parser.add_argument("--model", default="dinov2", help="the backbone (default: %(default)s, an 88 MB download)")
+    options = parser.parse_args(arguments)
+    from cpde_video.models.weights import find_weights
+    from cpde_video.synthetic import render_data_set
+
+    folder, model = options.output, options.model
+    if holds_files(folder) and not (folder / "SYNTHETIC.txt").exists():
+        raise CpdeError(f"{folder} holds other files. Choose another folder with -o.")
+    find_weights(model)
+    print(_NOTICE, end="", file=sys.stderr)
+    write_file(folder / "SYNTHETIC.txt", _NOTICE)
+    render_data_set(folder, clips_per_class=6)
+
+    store, trained, recognizer, report = (folder / name for name in ("store", "run", "actions.cpde", "report.html"))
+    call("extract-frames", f"data.root={folder / 'videos'}", f"data.splits={folder / 'splits'}", f"store={store}")
+    call("train-video", "experiment=kinetics_modern", f"backbone={model}", f"store={store}", f"out={trained}")
+    for name, out in ((model, "untrained"), (trained, "trained")):
+        call("evaluate-video", f"model={name}", f"store={store}", f"out={folder / 'results' / out}")
+    call("learn", folder / "examples", "-o", recognizer, "--model", model)
+    call("predict", recognizer, folder / "new")
+    call("explain", recognizer, folder / "new" / "kick a ball.mp4", "-o", report, quiet=True)
+    print(_NEXT_STEPS, printable(report.resolve()), sep="\n")
+
+
+if __name__ == "__main__":
+    run(main)
