@@ -3,6 +3,7 @@ defaults:
   - train: sgd
   - hardware: auto
   - _self_
+  - dataset: null
   - experiment: null
 
 store: ???

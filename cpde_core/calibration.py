@@ -17,11 +17,12 @@ from cpde_core.taught import TaughtClasses
 
 # Logits per unit of score at one shot, and the power of the shots by which that changes.
 _USUAL_SHARPNESS: dict[ClassifierName, tuple[float, float]] = {
-    "prototype": (17.0, 0.0),
-    "logistic": (20.0, -0.6),
+    "prototype": (14.5, 0.1),
+    "logistic": (17.0, -0.3),
 }
 _LOG_SHARPNESS_SPREAD = 0.3
-_USUAL_SCORE_SPREAD = 0.15
+_USUAL_SCORE_SPREAD = 0.14
+_NAME_TERM_SPREAD = 0.5
 _PRIOR_EXAMPLES = 4
 
 
@@ -40,21 +41,28 @@ class Calibration(Settings):
         sharpness = _likeliest_sharpness(scores, targets, at_one_shot * shots**power / room)
 
         usual_score = float(separation.between + separation.believed_excess())
+        usual_spread = _USUAL_SCORE_SPREAD * room
         if (names := taught.scores(taught.embeddings).names) is not None:
-            usual_score += float((names[0] * taught.members).sum(1).mean())
+            name_term = max(0, float((names[0] * taught.members).sum(1).mean()))
+            usual_score, usual_spread = usual_score + name_term, usual_spread + _NAME_TERM_SPREAD * name_term
         best = (scores if classifier == "prototype" else taught.held_out("prototype")[1]).amax(1)
         count = len(best) + _PRIOR_EXAMPLES
         typical = (float(best.sum()) + _PRIOR_EXAMPLES * usual_score) / count
-        squares = float((best - typical).square().sum()) + _PRIOR_EXAMPLES * (_USUAL_SCORE_SPREAD * room) ** 2
+        squares = float((best - typical).square().sum()) + _PRIOR_EXAMPLES * usual_spread**2
         return cls(sharpness=sharpness, typical_score=typical, score_spread=math.sqrt(squares / count))
 
     def probabilities(self, scores: Tensor) -> Tensor:
         """[Q, classes], given that each query is of one of the classes."""
         return (self.sharpness * scores.double()).softmax(1)
 
-    def familiarity(self, prototype_scores: Tensor) -> Tensor:
-        """[Q]: about what share of the taught classes' own clips would match worse than this one does."""
-        return torch.special.ndtr((prototype_scores.amax(1) - self.typical_score) / self.score_spread)
+    def standings(self, prototype_scores: Tensor) -> Tensor:
+        """[Q, classes]: by how many standard deviations each score is above that of a typical true clip."""
+        return (prototype_scores - self.typical_score) / self.score_spread
+
+
+def familiarity(standings: Tensor) -> Tensor:
+    """[Q]: about what share of the taught classes' own clips would match worse than each query does."""
+    return torch.special.ndtr(standings.amax(1))
 
 
 def _likeliest_sharpness(scores: Tensor, targets: Tensor, usual: float) -> float:

@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from cpde_core.errors import CpdeError
 
 Main = Callable[[list[str]], int | None]
 
+_OPTION = re.compile(r"-[a-z]?|--[a-z-]*")
 _CONTROL_CHARACTERS = {code: repr(chr(code))[1:-1] for code in (*range(0x20), *range(0x7F, 0xA0))}
 
 
@@ -39,7 +41,7 @@ def run(main: Main, arguments: Sequence[str] | None = None) -> NoReturn:
         logger.setLevel(logging.INFO)
     report = logging.getLogger(__name__).error
     try:
-        status = main(list(sys.argv[1:] if arguments is None else arguments))
+        status = main([_as_path(word) for word in (sys.argv[1:] if arguments is None else arguments)])
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again as it exits.
@@ -52,6 +54,12 @@ def run(main: Main, arguments: Sequence[str] | None = None) -> NoReturn:
         report("Interrupted. Run the same command again to continue.")
         status = 130
     sys.exit(status)
+
+
+def _as_path(word: str) -> str:
+    """YouTube ids may start with a dash, and a shell glob gives such files no folder in front."""
+    is_file = word.startswith("-") and not _OPTION.fullmatch(word) and os.access(word, os.F_OK)
+    return f"./{word}" if is_file else word
 
 
 def call(*words: object, quiet: bool = False) -> None:

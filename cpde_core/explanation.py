@@ -1,6 +1,5 @@
 """The maths of explanations: a score as a sum over primitives, and where in a picture each one lies."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -38,16 +37,13 @@ def split_score(taught: TaughtClasses, embedding: Tensor, target: int, classifie
     return ScoreParts(channels, float(total.detach()) - examples_term, examples_term - float(channels.sum()), weights)
 
 
-def gradient_times_activation(output: Tensor, activations: Sequence[Tensor]) -> list[Tensor]:
+def gradient_times_activation(output: Tensor, activations: Tensor) -> Tensor:
     """Each activation's first-order share of a scalar `output` (HiResCAM; Draelos and Carin 2020).
 
     For a channel that is the mean of a feature map, this is that map, as in CPDE's Figure 3.
     """
-    gradients = torch.autograd.grad(output, list(activations), retain_graph=True)
-    return [
-        gradient.float() * activation.detach().float()
-        for gradient, activation in zip(gradients, activations, strict=True)
-    ]
+    [gradient] = torch.autograd.grad(output, activations, retain_graph=True)
+    return gradient.float() * activations.detach().float()
 
 
 def keep_top(values: Tensor, count: int) -> Tensor:

@@ -90,7 +90,7 @@ def _rows(path: Path, lines: list[str], skipped: int, delimiter: str, names: lis
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows = []
     for raw in reader:
-        place, cells = f"{path}, line {skipped + reader.line_num}", [cell.strip() for cell in raw]
+        place, cells = f"{path}, line {skipped + reader.line_num}", [cell.strip("\0").strip() for cell in raw]
         if any(cells[len(names) :]):
             raise CpdeError(f"{place} has more cells than the header. Quote cells that hold {delimiter!r}.")
         if any(cells) and [_column_name(cell) for cell in cells] != names:

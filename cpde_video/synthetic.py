@@ -161,6 +161,6 @@ def _draw_figure(
         ends = [1j * near_arm[2].imag + side for side in (-1, 1)]
         for points, thickness in ((ends, 0.07), (ends[:1], 0.45), (ends[1:], 0.45)):
             stroke(points, "dimgrey", thickness)
-    elif action.prop:
+    elif action.prop in ("ball in hand", "ball at foot"):
         ball = near_arm[2] if action.prop == "ball in hand" else floor + 0.8 - 0.15j + share**3 * (0.9 - 1.3j)
         stroke([ball], "orangered", 0.42)

@@ -72,7 +72,7 @@ def plain_epoch_seconds(files, device):
                 permuted = tiles.take_along_dim(permutations[orders, :, None], 1).flatten(1)
                 loss = F.cross_entropy(30 * features @ F.normalize(weights).T, labels)
                 loss = loss + 0.1 * weights.sum(1).mean() + 0.1 * er_loss(features, weights, labels)
-                loss = loss + F.cross_entropy(rotation(backbone(rotated)), turns)
+                loss = loss + 0.5 * F.cross_entropy(rotation(backbone(rotated)), turns)
                 loss = loss + 0.5 * F.cross_entropy(split(permuted), orders)
             optimizer.zero_grad()
             loss.backward()

@@ -6,9 +6,9 @@ image:
 method:
   self_supervised_share: 0.5
 train:
-  epochs: 24
+  epochs: 48
   learning_rate: 0.03
-  milestones: [16, 21]
+  milestones: [34, 43]
   precision: mixed
   validation:
-    every: 3
+    every: 4

@@ -4,9 +4,10 @@ backbone: siglip
 frozen: true
 temporal:
   kind: residual
+head:
+  temperature: 10.0
 train:
-  epochs: 20
-  learning_rate: 0.01
+  epochs: 8
   schedule: cosine
   validation:
     start_competes: true

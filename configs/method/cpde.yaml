@@ -9,5 +9,5 @@ split:
   columns: 2
   permutations: 24
 rotation:
-  weight: 1.0 # 0 switches it off
+  weight: 0.5 # 0 switches it off
 self_supervised_share: 1.0 # of each batch, to be rotated and to be split

@@ -26,12 +26,12 @@ class Checkpoint:
     tensors: dict[str, Tensor]
 
     @classmethod
-    def of(cls, method: nn.Module, optimizer: Optimizer, history: History) -> "Checkpoint":
+    def of(cls, method: nn.Module, optimizer: Optimizer, history: History, step_losses: Tensor) -> "Checkpoint":
         tensors = {f"weights.{name}": value for name, value in method.state_dict().items()}
         for name, parameter in method.named_parameters():
             if (momentum := optimizer.state.get(parameter, {}).get("momentum_buffer")) is not None:
                 tensors[f"momentum.{name}"] = momentum
-        return cls(history, tensors)
+        return cls(history, tensors | {"step_losses": step_losses})
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":

@@ -12,7 +12,7 @@ from cpde_core.progress import progress
 from cpde_core.runs import Run
 from cpde_core.training.checkpoint import Checkpoint
 from cpde_core.training.module import MethodModule
-from cpde_core.training.records import plot_curves, write_metrics
+from cpde_core.training.records import plot_curves, write_metrics, write_step_losses
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +37,7 @@ class RunKeeper(Callback):
         self.checkpoint = trainer.strategy.broadcast(checkpoint)
         if self.checkpoint:
             self.module.history = self.checkpoint.history
+            self.module.step_losses = self.checkpoint.tensors["step_losses"]
             trainer.fit_loop.max_epochs = self.module.settings.epochs - self.module.epoch
 
     def on_fit_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
@@ -67,14 +68,17 @@ class RunKeeper(Callback):
         shown = {name: value for name, value in row.items() if name in ("epoch", "loss", "val_accuracy")}
         self.bar.set_postfix(shown, refresh=False)
         if trainer.is_global_zero:
-            Checkpoint.of(self.module.method, trainer.optimizers[0], self.module.history).save(self.run.resume_path)
+            Checkpoint.of(self.module.method, trainer.optimizers[0], self.module.history, self.module.step_losses).save(
+                self.run.resume_path
+            )
             self._log(row)
         self._publish(trainer)
 
     def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if trainer.is_global_zero:
             self.bar.close()
-            plot_curves(self.run.folder / "curves.png", self.module.history)
+            write_step_losses(self.run.folder / "steps.csv", self.module.step_losses.tolist())
+            plot_curves(self.run.folder / "curves.png", self.module.history, self.module.step_losses.tolist())
             self.run.resume_path.unlink()
             best = self._best_row()
             score = f" ({best['val_accuracy']:.2f}% on validation episodes)" if "val_accuracy" in best else ""

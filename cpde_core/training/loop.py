@@ -91,6 +91,7 @@ def train(
             max_epochs=settings.epochs,
             callbacks=[RunKeeper(run, module, resources, furnish)],
             use_distributed_sampler=False,
+            default_root_dir=run.folder,
             logger=False,
             enable_checkpointing=False,
             enable_model_summary=False,

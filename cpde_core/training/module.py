@@ -44,6 +44,7 @@ class MethodModule(LightningModule):
         self.workers = workers
         # One row for the untrained model, then one for each finished epoch.
         self.history: History = []
+        self.step_losses = torch.empty(0)
         self._terms: dict[str, list[Tensor]] = defaultdict(list)
 
     @property
@@ -111,7 +112,10 @@ class MethodModule(LightningModule):
         number = len(self.history)
         row: dict[str, float] = {"epoch": number}
         for name, values in self._terms.items():
-            row[name] = float(self.trainer.strategy.reduce(torch.stack(values).mean()))
+            by_step = self.trainer.strategy.reduce(torch.stack(values)).cpu()
+            row[name] = float(by_step.mean())
+            if name == "loss":
+                self.step_losses = torch.cat([self.step_losses, by_step])
         self._terms.clear()
         if broken := [name for name, value in row.items() if not math.isfinite(value)]:
             raise _stopped(f"{', '.join(broken)} turned NaN or infinite in epoch {number}")

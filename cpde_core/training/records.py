@@ -16,11 +16,16 @@ def write_metrics(path: Path, history: History) -> None:
     write_file(path, csv_rows([columns, *([row.get(name) for name in columns] for row in history)]))
 
 
-def plot_curves(path: Path, history: History) -> None:
+def write_step_losses(path: Path, losses: list[float]) -> None:
+    write_file(path, csv_rows([("step", "loss"), *enumerate(losses, 1)]))
+
+
+def plot_curves(path: Path, history: History, step_losses: list[float]) -> None:
     names = [name for name in _columns(history) if name != "epoch"]
-    rows = math.ceil(len(names) / 4)
+    rows = math.ceil((len(names) + 1) / 4)
     figure = new_figure(12, 2.4 * rows)
-    for place, name in enumerate(names, 1):
+    figure.add_subplot(rows, 4, 1, title="loss", xlabel="step").plot(step_losses, linewidth=0.6)
+    for place, name in enumerate(names, 2):
         axes = figure.add_subplot(rows, 4, place, title=name.replace("_", " "), xlabel="epoch")
         axes.plot(*zip(*((row["epoch"], row[name]) for row in history if name in row), strict=True), ".-")
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))

@@ -13,6 +13,8 @@ from cpde_core.settings import Settings
 _CHANGE_WEIGHT = 0.4
 # Slopes far below this are noise from a still scene, and must not be scaled up to unit length.
 _STILL_SLOPE = 0.05
+# Larger corrections overfit the training classes within two epochs.
+_CORRECTION_SCALE = 1 / 8
 WHITENED_DIRECTIONS = 96
 
 
@@ -104,8 +106,16 @@ class StatisticsHead(TemporalHead):
         change_weight = _CHANGE_WEIGHT * self.change_centre.any()
         time = torch.linspace(-1, 1, count, device=frames.device)[:, None]
         slope = time * (frames - frames.mean(1, keepdim=True))
-        looks_and_change = _unit_sum(torch.cat([_unit_sum(frames), change_weight * _unit_sum(change)], 2))
-        return torch.cat([looks_and_change, _unit_sum(slope, _STILL_SLOPE)], 2)
+        looks_and_change = self._unit_sum(
+            torch.cat([self._unit_sum(frames), change_weight * self._unit_sum(change)], 2)
+        )
+        return torch.cat([looks_and_change, self._unit_sum(slope, _STILL_SLOPE)], 2)
+
+    def _unit_sum(self, shares: Tensor, floor: float = 1e-6) -> Tensor:
+        """Scale shares [B, T, C] so that their sum over frames has unit length."""
+        length = (shares.sum(1, keepdim=True).square().sum(2, keepdim=True) + floor**2).sqrt()
+        # Outside training, gradients serve heatmaps, and should trace the same sum as the shares do.
+        return shares / (length if self.training else length.detach())
 
     def name_vectors(self, text_features: Tensor) -> Tensor:
         """Centred text features [classes, D], as unit vectors beside the looks and change of clips."""
@@ -136,8 +146,7 @@ class ResidualHead(StatisticsHead):
     def frame_vectors(self, features: Tensor) -> Tensor:
         frames = super().frame_vectors(features)
         # The layers' initial weights expect channels of about unit size.
-        scale = frames.shape[-1] ** 0.5
-        return frames + self.correction(scale * frames) / scale
+        return frames + _CORRECTION_SCALE * self.correction(frames.shape[-1] ** 0.5 * frames)
 
 
 def build_head(settings: TemporalSettings, channels: int) -> TemporalHead:
@@ -150,8 +159,3 @@ def build_head(settings: TemporalSettings, channels: int) -> TemporalHead:
             return LstmHead(channels, settings)
         case "residual":
             return ResidualHead(channels, settings)
-
-
-def _unit_sum(shares: Tensor, floor: float = 1e-6) -> Tensor:
-    """Scale shares [B, T, C] so that their sum over frames has unit length."""
-    return shares / (shares.sum(1, keepdim=True).square().sum(2, keepdim=True) + floor**2).sqrt()

@@ -15,7 +15,7 @@ from cpde_video.decoding.source import VideoRange
 
 logger = logging.getLogger(__name__)
 
-_TIME = re.compile(r"(?:(?:(\d+):)?([0-5]?\d):(?=[0-5]\d))?(\d+(?:\.\d*)?|\.\d+) ?s?")
+_TIME = re.compile(r"(?:(?:(\d+):)?([0-5]?\d):(?=[0-5]\d))?((?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d\d?)?) ?s?")
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def _from_table(path: Path) -> list[Lesson]:
     spelling: dict[str, str] = {}
     lessons = []
     for row in rows:
-        name, label = row.cells["path"], row.cells["label"]
+        name, label = row.cells["path"], " ".join(row.cells["label"].split())
         if not name or not label:
             raise CpdeError(f"{row.place} needs both a path and a label.")
         lessons.append(Lesson(spelling.setdefault(class_key(label), label), _source(row, _locate(path.parent, name))))

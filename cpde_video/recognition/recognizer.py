@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar, get_args
 import torch
 from torch import Tensor
 
-from cpde_core.calibration import Calibration
+from cpde_core.calibration import Calibration, familiarity
 from cpde_core.errors import CpdeError
 from cpde_core.parallel import batched
 from cpde_core.taught import TaughtClasses
@@ -148,20 +148,21 @@ class ActionRecognizer:
             return explain_clip(self, _unless_error(next(clips)), threshold)
 
     def judge(self, embeddings: Tensor) -> tuple[Tensor, Tensor]:
-        """Each embedding's probabilities [Q, classes] and familiarity [Q]."""
+        """Each embedding's probabilities and standings, both [Q, classes]. See `Calibration`."""
         scores = prototype_scores = self.taught.scores(embeddings).total[0]
         if self.classifier != "prototype":
             scores = self.taught.scores(embeddings, self.classifier).total[0]
-        return self.calibration.probabilities(scores), self.calibration.familiarity(prototype_scores)
+        return self.calibration.probabilities(scores), self.calibration.standings(prototype_scores)
 
     def classify(self, embeddings: Tensor, threshold: float = PREDICT_THRESHOLD) -> list[Prediction]:
         """`predict`, for what `embed` returned."""
         predictions = []
-        for probabilities, familiarity in zip(*self.judge(embeddings), strict=True):
+        all_probabilities, standings = self.judge(embeddings)
+        for probabilities, share in zip(all_probabilities, familiarity(standings).tolist(), strict=True):
             ranking = probabilities.argsort(descending=True, stable=True).tolist()
             scores = {self.classes[number]: float(probabilities[number]) for number in ranking}
-            label = self.classes[ranking[0]] if familiarity >= threshold else None
-            predictions.append(Prediction(label, scores, float(familiarity)))
+            label = self.classes[ranking[0]] if share >= threshold else None
+            predictions.append(Prediction(label, scores, share))
         return predictions
 
     def save(self, path: str | PathLike[str], *, thumbnails: bool = True) -> None:

@@ -10,8 +10,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import torch
-import torch.nn.functional as F
 from pytorchvideo.data import UniformClipSampler
 from torch import Tensor
 
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from cpde_video.recognition.recognizer import ActionRecognizer
 
 _SHORTEST_WINDOW_SECONDS, _LONGEST_WINDOW_SECONDS = 1.0, 5.0
+# A change of label must gain this many standard deviations for each step of a window, which stops flicker.
+_SWITCH_COST_PER_STEP = 0.15
 
 
 @dataclass(frozen=True)
@@ -66,16 +68,39 @@ def scan_video(
         count = round(seconds / step)
         chunks = model.encoder.encode((Clip(tuple(chunk)) for chunk in batched(jpegs, length)), -(-count // length))
         frames = progress(itertools.chain.from_iterable(chunks), "Scanning", "frames", total=count)
-        verdicts = [
-            torch.column_stack(recognizer.judge(model.embed(windows)))
-            for windows in batched(_windows(frames, length), 64)
-        ]
+        verdicts = [recognizer.judge(model.embed(windows)) for windows in batched(_windows(frames, length), 64)]
     if not verdicts:
         raise VideoError(path, "too few of its frames can be decoded.")
-    per_step = _spread_over_steps(torch.cat(verdicts), length)
+    # Each step takes the verdict of the window centred on it, or of the nearest one.
+    probabilities, standings = (
+        np.pad(torch.cat(parts).numpy(), ((length // 2, (length - 1) // 2), (0, 0)), "edge")
+        for parts in zip(*verdicts, strict=True)
+    )
     # A damaged tail makes the video shorter than its packets say.
-    seconds = seconds if len(per_step) >= count - 1 else len(per_step) * step
-    return Timeline(seconds, _segments(per_step, recognizer.classes, threshold, step, seconds, math.ceil(length / 2)))
+    seconds = seconds if len(standings) >= count - 1 else len(standings) * step
+    untaught = np.full(len(standings), float(torch.special.ndtri(torch.tensor(float(threshold)))))
+    labels = best_path(np.column_stack([standings, untaught]), _SWITCH_COST_PER_STEP * length)
+    segments, start = [], 0
+    for label, run in itertools.groupby(labels):
+        end = start + len(list(run))
+        if label < len(recognizer.classes):
+            times = start * step, seconds if end == len(labels) else end * step
+            segments.append(Segment(*times, recognizer.classes[label], float(probabilities[start:end, label].mean())))
+        start = end
+    return Timeline(seconds, segments)
+
+
+def best_path(gains: np.ndarray, switch_cost: float) -> list[int]:
+    """The label for each step of `gains` [steps, labels] that gains most in all, by Viterbi's algorithm."""
+    totals, origins = gains[0], []
+    for gain in gains[1:]:
+        stays = totals >= totals.max() - switch_cost
+        origins.append(np.where(stays, np.arange(len(gain)), totals.argmax()))
+        totals = np.maximum(totals, totals.max() - switch_cost) + gain
+    path = [int(totals.argmax())]
+    for origin in reversed(origins):
+        path.append(int(origin[path[-1]]))
+    return path[::-1]
 
 
 def _usual_window(recognizer: "ActionRecognizer") -> float:
@@ -94,33 +119,3 @@ def _windows(frames: Iterable[Tensor], length: int) -> Iterator[Tensor]:
         if seen == window.clip_end_sec:
             yield torch.stack(list(recent))
             window = sampler(window.clip_end_sec, math.inf, {})
-
-
-def _spread_over_steps(verdicts: Tensor, length: int) -> Tensor:
-    """[windows, values] → [steps, values]: each step takes the mean of the windows that cover it."""
-    kernel = torch.ones(1, 1, length, dtype=verdicts.dtype)
-    sums, counts = (
-        F.conv_transpose1d(each.T[:, None], kernel)[:, 0].T for each in (verdicts, torch.ones_like(verdicts))
-    )
-    return sums / counts
-
-
-def _segments(
-    per_step: Tensor, classes: list[str], threshold: float, step: float, seconds: float, fewest_steps: int
-) -> list[Segment]:
-    probabilities, familiarity = per_step[:, :-1], per_step[:, -1]
-    labels = torch.where(familiarity >= threshold, probabilities.argmax(1), -1)
-    # A run much shorter than a window is a flicker, and takes the label of the run before it.
-    values, lengths = labels.unique_consecutive(return_counts=True)
-    for number in range(1, len(values) - 1):
-        if lengths[number] < fewest_steps:
-            values[number] = values[number - 1]
-    values, lengths = values.repeat_interleave(lengths).unique_consecutive(return_counts=True)
-    segments = []
-    for label, (start, end) in zip(values.tolist(), itertools.pairwise([0, *lengths.cumsum(0).tolist()]), strict=True):
-        if label >= 0:
-            end_seconds = seconds if end == len(labels) else end * step
-            segments.append(
-                Segment(start * step, end_seconds, classes[label], float(probabilities[start:end, label].mean()))
-            )
-    return segments

@@ -3,7 +3,7 @@ import torch
 import torch.nn.functional as F
 
 from cpde_core import evaluate_episodes
-from cpde_core.calibration import Calibration
+from cpde_core.calibration import Calibration, familiarity
 from cpde_core.explanation import classes_built_on, keep_top, sorted_bins, split_score
 from cpde_core.taught import TaughtClasses
 
@@ -62,7 +62,7 @@ def test_probabilities_and_familiarity_follow_the_examples(signal):
     calibration, scores = Calibration.fit(taught, "prototype"), taught.scores(embeddings[~is_example]).total[0]
     confidence, predicted = calibration.probabilities(scores).max(1)
     assert abs(confidence.mean() - (predicted == LABELS[~is_example]).float().mean()) < 0.1
-    assert calibration.familiarity(scores).median() == pytest.approx(0.5, abs=0.2)
+    assert familiarity(calibration.standings(scores)).median() == pytest.approx(0.5, abs=0.2)
 
 
 @pytest.mark.parametrize("classifier", ["prototype", "logistic"])

@@ -22,7 +22,8 @@ def metrics(run):
 
 def same_run(first, second):
     ours, theirs = (load_file(run / "weights.safetensors") for run in (first, second))
-    return metrics(first) == metrics(second) and all(torch.equal(ours[name], theirs[name]) for name in ours)
+    same_logs = all((first / name).read_text() == (second / name).read_text() for name in ("metrics.csv", "steps.csv"))
+    return same_logs and all(torch.equal(ours[name], theirs[name]) for name in ours)
 
 
 def test_the_papers_schedule():

@@ -1,4 +1,5 @@
 import csv
+import itertools
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from cpde_core import CpdeError
 from cpde_video import ActionRecognizer, VideoError, VideoRange, read_frames
 from cpde_video.models.encoder import FrameEncoder
 from cpde_video.recognition.lessons import read_lessons
+from cpde_video.recognition.scan import best_path
 from tests.helpers import class_frames, cpde, json_lines, write_class_videos, write_video
 
 
@@ -129,11 +131,20 @@ def test_predict_reports_a_bad_file_and_labels_the_rest(tmp_path, capsys, recogn
     assert float(row["p(green)"]) == pytest.approx(last["scores"]["green"], abs=1e-4)
 
 
+def test_a_glob_may_give_names_that_start_with_a_dash(tmp_path, capsys, monkeypatch, recognizer_file, green):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(green, "-oX_000001.mp4")
+    for separator in ([], ["--"]):
+        assert cpde("predict", "--json", recognizer_file, *separator, "-oX_000001.mp4") == 0
+        assert json_lines(capsys.readouterr().out)[0]["label"] == "green"
+
+
 @pytest.mark.parametrize(
     "table",
     [
         "path,start,end,label\nlong.mp4,1.5,62,wave\n",
         "\ufeffMy footage;;;\r\n\r\nLabel;End;Start;Path\r\nwave ;1:02;1,5;.\\long.mp4\r\n;;;\r\n",
+        "path,start,end,label\nlong.mp4,1.5E+00,62 s,wave\xa0\0",
         "path\tstart\tend\tlabel\nlong.mp4\t00:00:01.500\t0:01:02\twave",
     ],
 )
@@ -169,6 +180,16 @@ def test_scan_finds_the_taught_stretches_and_embeds_each_frame_once(
     subtitles = (tmp_path / "a.vtt").read_text()
     assert subtitles.startswith("WEBVTT\n\n00:00:00.000 --> 00:00:0") and subtitles.endswith("00:00:16.000\npurple\n")
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_best_path_beats_every_other(seed):
+    gains = np.random.default_rng(seed).normal(size=(6, 3))
+
+    def total(path):
+        return gains[range(6), path].sum() - 0.7 * np.count_nonzero(np.diff(path))
+
+    assert best_path(gains, 0.7) == list(max(itertools.product(range(3), repeat=6), key=total))
 
 
 def test_scan_takes_a_video_shorter_than_its_window(tmp_path, recognizer):
