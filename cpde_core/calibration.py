@@ -22,7 +22,7 @@ _USUAL_SHARPNESS: dict[ClassifierName, tuple[float, float]] = {
 }
 _LOG_SHARPNESS_SPREAD = 0.3
 _USUAL_SCORE_SPREAD = 0.14
-_NAME_TERM_SPREAD = 0.5
+_NAME_TERM_SPREAD = 0.75
 _PRIOR_EXAMPLES = 4
 
 

@@ -22,7 +22,7 @@ _TRUE_NAME_MEAN, _TRUE_NAME_SPREAD = 0.21, 0.12
 _FALSE_NAME_SPREAD = 0.043
 # Names tend to be nearly all false, mixed or nearly all true; and how often each of these happens.
 _TRUE_SHARES, _TRUE_SHARE_PRIOR = (0.03, 0.5, 0.97), (0.3, 0.1, 0.6)
-_NAME_WEIGHT = 1.9
+_NAME_WEIGHT = 2.7
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def name_trust(support_cosines: Tensor, members: Tensor) -> Tensor:
 
 
 def name_scores(support_cosines: Tensor, query_cosines: Tensor, members: Tensor) -> Tensor:
-    """The names' term of the scores, [E, Q, way]. It fades as examples are added."""
-    weight = _NAME_WEIGHT * name_trust(support_cosines, members) / members.sum(0).sqrt()
+    """The names' term of the scores, [E, Q, way]."""
+    weight = _NAME_WEIGHT * name_trust(support_cosines, members)
     # Measured from halfway to a true name's cosine, a trusted name can also speak against its class.
     return weight[:, None] * (query_cosines - _TRUE_NAME_MEAN / 2)

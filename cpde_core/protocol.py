@@ -5,7 +5,7 @@ import json
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import Tensor
@@ -54,27 +54,24 @@ class Protocol(Settings):
                     "Evaluate on classes that are new to it."
                 )
 
-    def evaluate(
-        self, embeddings: Tensor, labels: Sequence[str], run: Run | None, **options: Any
-    ) -> list[EpisodeResult]:
-        classifier = self.classifier_for(run)
+    def evaluate(self, embeddings: Tensor, labels: Sequence[str], **options: Any) -> list[EpisodeResult]:
         return [
             evaluate_episodes(
                 *(embeddings, labels, self.way, shot, self.queries, self.episodes, self.seed),
-                classifier=classifier,
+                classifier=self.classifier or "prototype",
                 top_k=self.top_k,
                 **options,
             )
             for shot in self.shots
         ]
 
-    def classifier_for(self, run: Run | None) -> ClassifierName:
-        return self.classifier or (run.training_settings().validation.classifier if run else "prototype")
+    def for_model(self, own_classifier: ClassifierName) -> Self:
+        return self.model_copy(update={"classifier": self.classifier or own_classifier})
 
     def report(self, results: list[EpisodeResult], run: Run | None, title: str, details: dict[str, Any]) -> str:
         """Write `results.json` and return the table."""
         rows = [{key: getattr(each, key) for key in ("way", "shot", "accuracy", "ci95")} for each in results]
-        title = f"{title}; {self.classifier_for(run)}, top-{self.top_k}, {self.episodes:,} episodes"
+        title = f"{title}; classifier {self.classifier}, top-{self.top_k}, {self.episodes:,} episodes"
         record = {
             "results": rows,
             "protocol": title,

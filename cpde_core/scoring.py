@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from cpde_core.classifiers import CLASSIFIERS, ClassifierName
+from cpde_core.classifiers import CLASSIFIERS, ClassifierName, resolve_classifier
 from cpde_core.classifiers.kernel import InnerProducts, Kernel
 from cpde_core.episodes import Episodes
-from cpde_core.errors import CpdeError
 from cpde_core.evidence import Separation, name_scores, optional_weight
 
 
@@ -61,8 +60,7 @@ class Scorer:
 
     def scores(self, episodes: Episodes, members: Tensor, classifier: ClassifierName = "prototype") -> Scores:
         """`members` [S, way] gives the support examples' classes, one-hot."""
-        if classifier not in CLASSIFIERS:
-            raise CpdeError(f"Unknown classifier {classifier!r}. Use one of {', '.join(CLASSIFIERS)}.")
+        classifier = resolve_classifier(classifier, members)
         examples = CLASSIFIERS[classifier](self.kernel(episodes, members), members)
         if self._name_cosines is None:
             return Scores(examples, None)
@@ -70,4 +68,6 @@ class Scorer:
             self._name_cosines[rows[:, :, None], episodes.classes[:, None]]
             for rows in (episodes.support, episodes.query)
         )
-        return Scores(examples, name_scores(support, query, members))
+        # Names should fade as examples are added. Fitted scores grow with the examples; cosines do not.
+        fading = 1 if classifier in ("logistic", "svm") else members.sum(0).rsqrt()
+        return Scores(examples, fading * name_scores(support, query, members))

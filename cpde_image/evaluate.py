@@ -47,10 +47,11 @@ def all_inputs(examples: ImageExamples, device: torch.device) -> Iterator[Tensor
 def evaluate_image(config: EvaluateImageConfig) -> str:
     """Write `results.json` and return the table."""
     run, device = Run.open(config.model, "image"), choose_device(config.device)
+    config = config.for_model(run.training_settings().validation.classifier)
     entries = split_entries(run, config.data, config.split)
     config.check([entry.label for entry in entries], run)
     method, examples = load_method(run, device), examples_for(run, entries)
-    results = config.evaluate(method.embed_all(all_inputs(examples, device)), examples.labels, run)
+    results = config.evaluate(method.embed_all(all_inputs(examples, device)), examples.labels)
     damaged = examples.array.damaged
     title = f"{config.model}; {config.split} split, {len(examples)} images, {len(damaged)} damaged"
     details = {

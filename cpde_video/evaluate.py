@@ -39,13 +39,13 @@ def evaluate_video(config: EvaluateVideoConfig) -> str:
     groups = [clip.group or clip.digest for clip in clips] if config.separate_groups else None
     config.check(labels, None, groups)
     model = load_model(config.model, config.device, config.precision, config.pooling)
+    config = config.for_model(model.classifier)
     config.check(labels, model.run)
     name_vectors = model.name_vectors(sorted(set(labels))) if config.names else None
     embeddings = model.embed(stored_features(model.encoder, store, clips))
     results = config.evaluate(
         embeddings,
         labels,
-        model.run,
         groups=groups,
         optional_channels=model.head.order_channels,
         name_vectors=name_vectors,

@@ -1,7 +1,7 @@
 """Measure few-shot accuracy on a frame store, and write DIR/results.json.
 
 cpde evaluate-video model=PRESET|RUN store=STORE out=DIR
-    [split=test way=5 shots=[1,5] queries=1 episodes=10000 names=false classifier=prototype]
+    [split=test way=5 shots=[1,5] queries=1 episodes=10000 names=false classifier=logistic]
 """
 
 from cpde_core.command import run

@@ -17,7 +17,9 @@ def main(arguments: list[str]) -> None:
         help=f"siglip, dinov2, resnet50, a timm model, a weights folder or a run (default: {DEFAULT_MODEL})",
     )
     parser.add_argument("--add", action="store_true", help="keep what FILE knows, and its settings, and add to it")
-    parser.add_argument("--classifier", default="prototype", choices=["prototype", "logistic"])
+    parser.add_argument(
+        "--classifier", choices=["auto", "prototype", "logistic"], help="auto takes logistic from 2 clips a class on"
+    )
     parser.add_argument("--frames", type=int, help="how many to take from each clip (default: 5)")
     parser.add_argument("--no-names", action="store_true", help="never use the class names as evidence")
     parser.add_argument("--no-thumbnails", action="store_true", help="keep no pictures of the examples in FILE")

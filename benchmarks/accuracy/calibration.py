@@ -44,7 +44,7 @@ def measure(data):
         *("classifier", "shot", "accuracy", "confidence", "ECE", "AUROC of none"),
         *(f"right answers lost / untaught caught at {threshold}" for threshold in THRESHOLDS),
     )
-    for classifier, shot in (("prototype", 1), ("prototype", 5), ("logistic", 1), ("logistic", 5)):
+    for classifier, shot in (("prototype", 1), ("prototype", 5), ("logistic", 5)):
         confidence, is_right, known, unknown = trials(data, shot, classifier)
         area = roc_auc_score([1] * len(known) + [0] * len(unknown), torch.cat([known, unknown]))
         shares = is_right.mean(), confidence.mean(), calibration_error(confidence, is_right)

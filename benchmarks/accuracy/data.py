@@ -37,7 +37,7 @@ class Data:
     def shuffled(self, label, chance):
         return chance.sample(self.rows_of[label], len(self.rows_of[label]))
 
-    def teach(self, features_by_class, classifier="prototype", names=True, seconds=None):
+    def teach(self, features_by_class, classifier="auto", names=True, seconds=None):
         """What `from_folder` makes, without embedding the same clips again for every trial."""
         examples = [
             Example(ExampleRecord(label=label, name="", digest="", seconds=seconds), features, None)

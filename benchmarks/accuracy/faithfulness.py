@@ -11,7 +11,9 @@ CLIPS, RANDOM_MASKS = 20, 2
 @torch.no_grad()
 def score(recognizer, frames, label):
     embedding = recognizer.model.embed([recognizer.model.encoder.backbone(frames).float().cpu()])
-    return float(recognizer.taught.scores(embedding).total[0, 0, recognizer.classes.index(label)])
+    return float(
+        recognizer.taught.scores(embedding, recognizer.classifier).total[0, 0, recognizer.classes.index(label)]
+    )
 
 
 def measure(data):

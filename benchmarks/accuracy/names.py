@@ -12,7 +12,7 @@ SHUFFLES = 5
 def measure(data):
     def accuracies(names):
         embeddings = data.embeddings
-        options = {"optional_channels": data.model.head.order_channels}
+        options = {"optional_channels": data.model.head.order_channels, "classifier": data.model.classifier}
         options["name_vectors"] = data.model.name_vectors(names) if names else None
         return [evaluate_episodes(embeddings, data.labels, shot=shot, **options).accuracy for shot in (1, 5)]
 

@@ -23,7 +23,9 @@ def measure(data):
         for shot in (1, 5):
             members = torch.eye(WAY).repeat_interleave(shot, 0)
             scores = [
-                scorer.scores(Episodes(batch.classes, batch.support + support, batch.query + query), members).total
+                scorer.scores(
+                    Episodes(batch.classes, batch.support + support, batch.query + query), members, "auto"
+                ).total
                 for batch in sample_episodes(data.labels, WAY, shot, 1, EPISODES, seed=0)
             ]
             accuracies.append((torch.cat(scores).argmax(2) == torch.arange(WAY)).float().mean())

@@ -10,4 +10,5 @@ train:
   epochs: 8
   schedule: cosine
   validation:
+    classifier: auto
     start_competes: true

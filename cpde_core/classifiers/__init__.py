@@ -13,8 +13,9 @@ from cpde_core.classifiers.kernel import Kernel
 from cpde_core.classifiers.linear import linear_svm, logistic_regression
 from cpde_core.classifiers.neighbour import cosine_neighbour, euclidean_neighbour
 from cpde_core.classifiers.prototype import nearest_prototype
+from cpde_core.errors import CpdeError
 
-ClassifierName = Literal["prototype", "logistic", "svm", "cosine_nn", "euclidean_nn"]
+ClassifierName = Literal["auto", "prototype", "logistic", "svm", "cosine_nn", "euclidean_nn"]
 
 CLASSIFIERS: dict[ClassifierName, Callable[[Kernel, Tensor], Tensor]] = {
     "prototype": nearest_prototype,
@@ -23,3 +24,12 @@ CLASSIFIERS: dict[ClassifierName, Callable[[Kernel, Tensor], Tensor]] = {
     "cosine_nn": cosine_neighbour,
     "euclidean_nn": euclidean_neighbour,
 }
+
+
+def resolve_classifier(name: ClassifierName, members: Tensor) -> ClassifierName:
+    """`auto` is whichever does better on validation episodes with so many examples a class."""
+    if name == "auto":
+        return "logistic" if len(members) >= 2 * members.shape[1] else "prototype"
+    if name not in CLASSIFIERS:
+        raise CpdeError(f"Unknown classifier {name!r}. Use auto, {', '.join(CLASSIFIERS)}.")
+    return name

@@ -42,7 +42,9 @@ def _from_row(row: Row) -> ListedClip:
     name = next(cells[column] for column in _CLIP_COLUMNS if column in cells).replace("\\", "/")
     if not name or not cells["label"]:
         raise CpdeError(f"{row.place} needs both a clip and a label.")
-    return ListedClip(" ".join(cells["label"].split()), name, cells.get("group") or None, cells.get("split", "").lower() or None)
+    return ListedClip(
+        " ".join(cells["label"].split()), name, cells.get("group") or None, cells.get("split", "").lower() or None
+    )
 
 
 def _from_path(path: Path, number: int, line: str) -> ListedClip:

@@ -10,6 +10,7 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
+from cpde_core.classifiers import ClassifierName
 from cpde_core.errors import CpdeError
 from cpde_core.files import hash_file, hash_values
 from cpde_core.parallel import batched
@@ -74,6 +75,13 @@ class VideoModel:
         """Frame features, each [T, D] → embeddings [N, channels]."""
         batches = map(torch.stack, batched(features, 256))
         return torch.cat([self._head_for(batch.shape[2])(batch) for batch in batches])
+
+    @property
+    def classifier(self) -> ClassifierName:
+        """The default for new classes: a run's own, the papers' for a plain backbone, and else the best."""
+        if self.run:
+            return self.run.training_settings().validation.classifier
+        return "prototype" if self.settings.temporal.kind == "mean" else "auto"
 
     @property
     def reads_names(self) -> bool:

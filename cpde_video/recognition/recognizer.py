@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from cpde_core.calibration import Calibration, familiarity
+from cpde_core.classifiers import resolve_classifier
 from cpde_core.errors import CpdeError
 from cpde_core.parallel import batched
 from cpde_core.taught import TaughtClasses
@@ -49,12 +50,13 @@ class ActionRecognizer:
     ) -> None:
         self.model = model
         self.examples = list(examples)
-        self.classifier = classifier
+        self._classifier_setting = classifier
         self.classes = _classes_of(examples)
         targets = torch.tensor([self.classes.index(example.record.label) for example in examples])
         embeddings = model.embed(example.features for example in examples)
         self.taught = TaughtClasses(embeddings, targets, model.head.order_channels, name_vectors)
-        self.calibration = calibration or Calibration.fit(self.taught, classifier)
+        self.classifier = resolve_classifier(classifier, self.taught.members)
+        self.calibration = calibration or Calibration.fit(self.taught, self.classifier)
 
     @classmethod
     def from_folder(
@@ -62,7 +64,7 @@ class ActionRecognizer:
         examples: str | PathLike[str],
         model: str | Path = DEFAULT_MODEL,
         *,
-        classifier: Classifier = "prototype",
+        classifier: Classifier | None = None,
         frames: int | None = None,
         names: bool = True,
         thumbnails: bool = True,
@@ -73,15 +75,18 @@ class ActionRecognizer:
 
         Args:
             model: A preset, a timm model's name, or the folder of weights or of a training run.
+            classifier: By default `auto`: prototypes, or logistic regression from 2 clips a class on.
+                A run that was validated with prototypes keeps them.
             frames: How many to take from each clip; by default 5, or as many as a run was trained on.
             names: Use the class names as evidence, if the model reads text and the examples bear them out.
             thumbnails: Keep small pictures of the examples, for `explain`.
         """
-        if classifier not in get_args(Classifier):
-            raise CpdeError(f"Unknown classifier {classifier!r}. Use prototype or logistic.")
+        if classifier not in (None, *get_args(Classifier)):
+            raise CpdeError(f"Unknown classifier {classifier!r}. Use auto, prototype or logistic.")
         lessons = read_lessons(Path(examples))
         check_lessons(lessons, [])
         loaded = load_model(model, device, precision)
+        classifier = classifier or ("prototype" if loaded.classifier == "prototype" else "auto")
         if frames is not None:
             loaded.settings = ModelSettings.parse(loaded.settings.model_dump() | {"frames": frames})
         return cls._teach(
@@ -93,7 +98,7 @@ class ActionRecognizer:
         lessons = read_lessons(Path(examples))
         check_lessons(lessons, self.examples)
         merged = embed_lessons(self.model, lessons, self.examples, thumbnails)
-        return self._teach(self.model, merged, self.classifier, self.taught.name_vectors is not None)
+        return self._teach(self.model, merged, self._classifier_setting, self.taught.name_vectors is not None)
 
     @classmethod
     def _teach(
@@ -173,7 +178,7 @@ class ActionRecognizer:
             model_sha256=model.sha256,
             settings=model.settings,
             precision=model.encoder.precision,
-            classifier=self.classifier,
+            classifier=self._classifier_setting,
             calibration=self.calibration,
             examples=[example.record for example in self.examples],
         )

@@ -16,7 +16,7 @@ from cpde_core.tensor_files import load_tensors, save_tensors, under
 from cpde_video.decoding.clip import Clip
 from cpde_video.models.model import ModelSettings
 
-Classifier = Literal["prototype", "logistic"]
+Classifier = Literal["auto", "prototype", "logistic"]
 
 
 class ExampleRecord(Settings):

@@ -81,6 +81,14 @@ def test_classifiers_match_scikit_learn(name, reference, way, shot):
             assert np.allclose(ours.softmax(1), reference.predict_proba(inputs[query]), atol=1e-3)
 
 
+@pytest.mark.parametrize(("shot", "name"), [(1, "prototype"), (2, "logistic")])
+def test_auto_goes_by_the_shots(shot, name):
+    ours, expected = (
+        evaluate_episodes(*clusters(), shot=shot, episodes=100, classifier=each) for each in ("auto", name)
+    )
+    assert ours == expected
+
+
 def test_scores_do_not_depend_on_whether_a_gram_matrix_is_kept():
     embeddings, labels = clusters()
     [batch] = sample_episodes(labels.tolist(), 4, 3, 2, 20, seed=0)
