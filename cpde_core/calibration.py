@@ -45,7 +45,7 @@ class Calibration(Settings):
         if (names := taught.scores(taught.embeddings).names) is not None:
             name_term = max(0, float((names[0] * taught.members).sum(1).mean()))
             usual_score, usual_spread = usual_score + name_term, usual_spread + _NAME_TERM_SPREAD * name_term
-        best = (scores if classifier == "prototype" else taught.held_out("prototype")[1]).amax(1)
+        best = taught.held_out("prototype")[1].amax(1)
         count = len(best) + _PRIOR_EXAMPLES
         typical = (float(best.sum()) + _PRIOR_EXAMPLES * usual_score) / count
         squares = float((best - typical).square().sum()) + _PRIOR_EXAMPLES * usual_spread**2

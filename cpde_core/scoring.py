@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from cpde_core.classifiers import CLASSIFIERS, ClassifierName, resolve_classifier
-from cpde_core.classifiers.kernel import InnerProducts, Kernel
+from cpde_core.classifiers.kernel import TINY, InnerProducts, Kernel
 from cpde_core.episodes import Episodes
 from cpde_core.evidence import Separation, name_scores, optional_weight
 
@@ -21,6 +21,25 @@ class Scores:
     @property
     def total(self) -> Tensor:
         return self.examples if self.names is None else self.examples + self.names
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """Prototypes or a linear classifier after fitting to one support set: a weight for each support example."""
+
+    weights: Tensor  # [S, way]
+    intercepts: Tensor  # [way]
+
+    @classmethod
+    def of(cls, classifier: ClassifierName, support: Tensor, members: Tensor) -> "Fitted":
+        """Read them off the scores of made-up queries: one that meets each example alone, and one that meets none."""
+        count = len(members)
+        probes = Kernel(support, torch.eye(count + 1, count)[None], torch.ones(1, count + 1))
+        [scores] = CLASSIFIERS[resolve_classifier(classifier, members)](probes, members)
+        return cls(scores[:-1] - scores[-1], scores[-1])
+
+    def scores(self, kernel: Kernel) -> Tensor:
+        return kernel.query @ self.weights / kernel.query_norms[..., None].clamp_min(TINY) + self.intercepts
 
 
 class Scorer:
@@ -58,10 +77,17 @@ class Scorer:
             weight = optional_weight(Separation.of(kernel.support, members), Separation.of(optional.support, members))
         return kernel.plus(optional, weight)
 
-    def scores(self, episodes: Episodes, members: Tensor, classifier: ClassifierName = "prototype") -> Scores:
-        """`members` [S, way] gives the support examples' classes, one-hot."""
+    def scores(
+        self,
+        episodes: Episodes,
+        members: Tensor,
+        classifier: ClassifierName = "prototype",
+        fitted: Fitted | None = None,
+    ) -> Scores:
+        """`members` [S, way] gives the support examples' classes, one-hot. `fitted` spares fitting to them again."""
         classifier = resolve_classifier(classifier, members)
-        examples = CLASSIFIERS[classifier](self.kernel(episodes, members), members)
+        kernel = self.kernel(episodes, members)
+        examples = fitted.scores(kernel) if fitted else CLASSIFIERS[classifier](kernel, members)
         if self._name_cosines is None:
             return Scores(examples, None)
         support, query = (

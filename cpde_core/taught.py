@@ -5,12 +5,13 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from cpde_core.classifiers import ClassifierName
+from cpde_core.classifiers.kernel import Kernel
 from cpde_core.episodes import Episodes
 from cpde_core.evidence import Separation
-from cpde_core.scoring import Scorer, Scores
+from cpde_core.scoring import Fitted, Scorer, Scores
 
-# Up to so many examples are held out one at a time; beyond that, a few at a time.
-_MOST_FOLDS = 200
+# A class with more examples than this leaves out several at a time.
+_MOST_FOLDS = 20
 
 
 class TaughtClasses:
@@ -31,32 +32,44 @@ class TaughtClasses:
         self.members = F.one_hot(targets).float()
         self.optional_channels = optional_channels
         self.name_vectors = name_vectors
+        self._fitted: dict[ClassifierName, Fitted] = {}
+        self._held_out: dict[ClassifierName, tuple[Tensor, Tensor]] = {}
 
     def scores(self, queries: Tensor, classifier: ClassifierName = "prototype") -> Scores:
         """Both terms are [1, Q, classes]."""
+        if classifier not in self._fitted:
+            self._fitted[classifier] = Fitted.of(classifier, self._own_kernel().support, self.members)
         count = len(self.embeddings)
         rows = torch.arange(count + len(queries))
         scorer = Scorer(torch.cat([self.embeddings, queries]), self.optional_channels, self.name_vectors)
-        return scorer.scores(self._episode(rows[:count], rows[count:]), self.members, classifier)
+        return scorer.scores(
+            self._episode(rows[:count], rows[count:]), self.members, classifier, self._fitted[classifier]
+        )
 
     def held_out(self, classifier: ClassifierName) -> tuple[Tensor, Tensor]:
         """Leave-one-out: the classes [M] and scores [M, classes] of all examples that have a classmate."""
+        if classifier not in self._held_out:
+            self._held_out[classifier] = self._hold_out(classifier)
+        return self._held_out[classifier]
+
+    def _hold_out(self, classifier: ClassifierName) -> tuple[Tensor, Tensor]:
         scorer = Scorer(self.embeddings, self.optional_channels, self.name_vectors, len(self.embeddings) ** 2)
-        # Sorted by class and dealt out in turn, so that no fold takes a whole class.
-        by_class = self.targets.argsort(stable=True)
-        eligible = by_class[self.members.sum(0)[self.targets[by_class]] > 1]
+        # Every class leaves an example out at the same time, so that none is at a disadvantage.
+        ranks = (self.members.cumsum(0) * self.members).sum(1).long() - 1
+        folds = torch.where(self.members.sum(0)[self.targets] > 1, ranks % _MOST_FOLDS, -1)
         targets, scores = [self.targets[:0]], [self.members[:0]]
-        for fold in range(min(len(eligible), _MOST_FOLDS)):
-            query = eligible[fold::_MOST_FOLDS]
-            support = by_class[~torch.isin(by_class, query)]
+        for fold in range(int(folds.max()) + 1):
+            [query], [support] = torch.where(folds == fold), torch.where(folds != fold)
             targets.append(self.targets[query])
             scores.append(scorer.scores(self._episode(support, query), self.members[support], classifier).total[0])
         return torch.cat(targets), torch.cat(scores)
 
     def separation(self) -> Separation:
+        return Separation.of(self._own_kernel().cosines().support, self.members)
+
+    def _own_kernel(self) -> Kernel:
         rows = torch.arange(len(self.embeddings))
-        kernel = Scorer(self.embeddings, self.optional_channels).kernel(self._episode(rows, rows[:0]), self.members)
-        return Separation.of(kernel.cosines().support, self.members)
+        return Scorer(self.embeddings, self.optional_channels).kernel(self._episode(rows, rows[:0]), self.members)
 
     def _episode(self, support: Tensor, query: Tensor) -> Episodes:
         return Episodes(torch.arange(self.members.shape[1])[None], support[None], query[None])

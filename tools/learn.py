@@ -18,7 +18,9 @@ def main(arguments: list[str]) -> None:
     )
     parser.add_argument("--add", action="store_true", help="keep what FILE knows, and its settings, and add to it")
     parser.add_argument(
-        "--classifier", choices=["auto", "prototype", "logistic"], help="auto takes logistic from 2 clips a class on"
+        "--classifier",
+        choices=["auto", "prototype", "logistic"],
+        help="default: auto, which goes by the numbers of clips",
     )
     parser.add_argument("--frames", type=int, help="how many to take from each clip (default: 5)")
     parser.add_argument("--no-names", action="store_true", help="never use the class names as evidence")

@@ -29,7 +29,9 @@ CLASSIFIERS: dict[ClassifierName, Callable[[Kernel, Tensor], Tensor]] = {
 def resolve_classifier(name: ClassifierName, members: Tensor) -> ClassifierName:
     """`auto` is whichever does better on validation episodes with so many examples a class."""
     if name == "auto":
-        return "logistic" if len(members) >= 2 * members.shape[1] else "prototype"
+        fewest, most = members.sum(0).aminmax()
+        # Even with weights, logistic regression slights a class that has far fewer examples than the others.
+        return "logistic" if fewest >= 2 and most <= 1.5 * fewest else "prototype"
     if name not in CLASSIFIERS:
         raise CpdeError(f"Unknown classifier {name!r}. Use auto, {', '.join(CLASSIFIERS)}.")
     return name

@@ -17,7 +17,7 @@ _MOST_STEPS = 5000
 
 
 def logistic_regression(kernel: Kernel, members: Tensor) -> Tensor:
-    """Return logits. The intercept carries no penalty."""
+    """Return logits. The intercept carries no penalty, and each class counts the same, however many examples it has."""
     kernel = kernel.cosines()
     support_count, way = members.shape
     # With a free intercept, centring changes no prediction, and the solver needs far fewer steps.
@@ -25,12 +25,12 @@ def logistic_regression(kernel: Kernel, members: Tensor) -> Tensor:
     support, query = (block - means for block in (kernel.support, kernel.query))
     support, query = (block - block.mean(2, keepdim=True) for block in (support, query))
     # For two classes scikit-learn fits one weight vector instead of two, which doubles the penalty.
-    strength = 0.5 if way == 2 else 1.0
+    strength = (0.5 if way == 2 else 1.0) * support_count / way / (members @ members.sum(0))
     weights, intercept = _solve(
         support,
         lambda logits: strength * (logits.softmax(1) - members.T),
         way,
-        curvature=strength / 2,
+        curvature=float(strength.max()) / 2,
         intercept_rate=way / support_count,
     )
     return query @ weights.mT + intercept.mT

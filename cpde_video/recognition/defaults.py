@@ -7,7 +7,7 @@ DEFAULT_MODEL = "siglip"
 
 # Clips given to `predict` are mostly of taught classes, while much of a long video is not.
 PREDICT_THRESHOLD = 0.03
-SCAN_THRESHOLD = 0.12
+SCAN_THRESHOLD = 0.13
 
 
 def check_threshold(threshold: float) -> None:

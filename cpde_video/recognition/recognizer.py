@@ -75,8 +75,8 @@ class ActionRecognizer:
 
         Args:
             model: A preset, a timm model's name, or the folder of weights or of a training run.
-            classifier: By default `auto`: prototypes, or logistic regression from 2 clips a class on.
-                A run that was validated with prototypes keeps them.
+            classifier: By default `auto`: logistic regression where all classes have about as many
+                clips, and at least 2; else prototypes. A run that was validated with prototypes keeps them.
             frames: How many to take from each clip; by default 5, or as many as a run was trained on.
             names: Use the class names as evidence, if the model reads text and the examples bear them out.
             thumbnails: Keep small pictures of the examples, for `explain`.

@@ -1,6 +1,7 @@
 import pytest
 import torch
 import torch.nn.functional as F
+from sklearn.linear_model import LogisticRegression
 
 from cpde_core import evaluate_episodes
 from cpde_core.calibration import Calibration, familiarity
@@ -44,15 +45,24 @@ def test_true_names_help_and_false_names_do_no_harm():
         assert accuracy(embeddings, 1, name_vectors=names) > plain - 1.5
 
 
+def test_a_class_with_few_examples_is_not_slighted():
+    embeddings, rows = view(0.3)[0], torch.tensor([0, *range(20, 40), 40, 41])
+    scores = TaughtClasses(embeddings[rows], LABELS[rows]).scores(embeddings[1:20], "logistic").total[0]
+    reference = LogisticRegression(class_weight="balanced", tol=1e-8).fit(embeddings[rows], LABELS[rows])
+    assert torch.allclose(scores.softmax(1), torch.tensor(reference.predict_proba(embeddings[1:20])).float(), atol=1e-3)
+    scores = TaughtClasses(embeddings[rows], LABELS[rows]).scores(embeddings[1:20], "auto").total[0]
+    assert (scores.argmax(1) == 0).float().mean() > 0.9
+
+
 def test_held_out_scores_are_those_of_a_recogniser_without_the_example():
     rows = torch.tensor([0, 1, 2, 20, 21, 40])
     embeddings, targets = view(0.3)[0][rows], LABELS[rows]
     found_targets, scores = TaughtClasses(embeddings, targets, 50).held_out("prototype")
-    assert found_targets.tolist() == [0, 0, 0, 1, 1]
-    for row in range(5):
-        others = torch.arange(6) != row
-        expected = TaughtClasses(embeddings[others], targets[others], 50).scores(embeddings[row, None]).total
-        assert torch.allclose(scores[row], expected[0, 0], atol=1e-5)
+    assert found_targets.tolist() == [0, 1, 0, 1, 0]
+    expected = []
+    for held, kept in (([0, 3], [1, 2, 4, 5]), ([1, 4], [0, 2, 3, 5]), ([2], [0, 1, 3, 4, 5])):
+        expected.append(TaughtClasses(embeddings[kept], targets[kept], 50).scores(embeddings[held]).total[0])
+    assert torch.allclose(scores, torch.cat(expected), atol=1e-5)
 
 
 @pytest.mark.parametrize("signal", [0.03, 0.1])
