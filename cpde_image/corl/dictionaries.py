@@ -32,7 +32,7 @@ class MapDictionary(nn.Module):
         self.items = nn.Parameter(torch.rand(maps, positions))
 
     def start(self, activations: Tensor) -> None:
-        """By k-means on real activation maps. Among random maps, the flattest few would win every match."""
+        """By k-means on real activation maps. Among random maps, the flattest few would tend to win every match."""
         centres = _spherical_k_means(activations.flatten(0, 1), len(self.items))
         self.items.data.copy_(centres * centres.shape[1] ** 0.5)
 
