@@ -34,7 +34,7 @@ def generated(classes, each, channels):
 
 def measure(options):
     embeddings, labels = generated(24, 100, 512)
-    dataset = FeaturesDataset(labels.tolist(), embeddings)
+    dataset = FeaturesDataset(labels.tolist(), embeddings, list(map(str, range(24))))
     sampler = PatchedSampler(dataset, n_way=WAY, n_shot=SHOT, n_query=QUERIES, n_tasks=PEER_EPISODES)
     loader = DataLoader(dataset, batch_sampler=sampler, collate_fn=sampler.episodic_collate_fn)
     theirs, ours = race(
