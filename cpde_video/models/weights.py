@@ -119,13 +119,15 @@ def _timm_repository(name: str) -> str:
 
 def _from_hub(repository: str, files: tuple[str, ...], size: str) -> Weights:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
     paths = [try_to_load_from_cache(repository, file) for file in files]
     if not all(isinstance(path, str) for path in paths):
         logger.info("Downloading %s%s from huggingface.co, once.", repository, size)
         logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
         try:
+            # This fails at once without a network, where a download would retry for half a minute.
+            get_hf_file_metadata(hf_hub_url(repository, files[0]))
             paths = [hf_hub_download(repository, file) for file in files]
         except Exception as error:  # the hub's client raises those of whichever HTTP library it uses
             raise CpdeError(
