@@ -32,12 +32,12 @@ def as_picture(pixels: Tensor) -> np.ndarray:
 
 
 def overlay(picture: np.ndarray, heat: Tensor, hottest: float | None = None) -> np.ndarray:
-    """Colour a picture by a coarse heatmap [h, w]. What does not count for the score fades to dim grey."""
+    """Colour a picture by a coarse heatmap [h, w]. What does not count for the score is dimmed."""
     smooth = F.interpolate(heat[None, None].float().cpu(), picture.shape[:2], mode="bilinear")[0, 0]
     level = (smooth / max(hottest or float(heat.max()), 1e-12)).clamp(0, 1).square().numpy()
     colour = 255 * colormaps["inferno"](0.1 + 0.85 * level)[..., :3]
-    opacity = 0.45 + 0.3 * level[..., None]
-    return ((1 - opacity) * picture.mean(2, keepdims=True) + opacity * colour).astype(np.uint8)
+    opacity = 0.35 + 0.25 * level[..., None]
+    return ((1 - opacity) * (picture + picture.mean(2, keepdims=True)) / 2 + opacity * colour).astype(np.uint8)
 
 
 def _data_address(picture: np.ndarray | Path) -> str:

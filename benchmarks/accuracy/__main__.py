@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.accuracy.data import Data
 from cpde_core.tables import text_table
 
-GROUPS = ("names", "direction", "calibration", "scan", "faithfulness", "precision")
+GROUPS = ("names", "direction", "calibration", "scan", "faithfulness", "precision", "components")
 
 
 def main():

@@ -6,6 +6,9 @@ method:
   components: 96
   maps: 384
   hidden: 256
+  # On the validation classes, starting at epoch 0 with a weight of 1 costs 6 points.
+  start_epoch: 12
+  cluster: 0.3
 image:
   size: 64
   stored_size: 73

@@ -37,6 +37,10 @@ class TemporalHead(nn.Module, ABC):
     def forward(self, features: Tensor) -> Tensor:
         return self.shares(features).sum(1)
 
+    def frame_vectors(self, features: Tensor) -> Tensor:
+        """Single frames, in the form in which they compare best."""
+        return features
+
     def primitives(self, embeddings: Tensor) -> Tensor:
         """What CPDE's classifier is trained on."""
         return embeddings

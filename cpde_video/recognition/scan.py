@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _SHORTEST_WINDOW_SECONDS, _LONGEST_WINDOW_SECONDS = 1.0, 5.0
 # A change of label must gain this many standard deviations for each step of a window, which stops flicker.
-_SWITCH_COST_PER_STEP = 0.15
+_SWITCH_COST_PER_STEP = 0.4
 
 
 @dataclass(frozen=True)
@@ -68,18 +68,20 @@ def scan_video(
         count = round(seconds / step)
         chunks = model.encoder.encode((Clip(tuple(chunk)) for chunk in batched(jpegs, length)), -(-count // length))
         frames = progress(itertools.chain.from_iterable(chunks), "Scanning", "frames", total=count)
-        verdicts = [recognizer.judge(model.embed(windows)) for windows in batched(_windows(frames, length), 64)]
+        verdicts = [_judge(recognizer, torch.stack(windows)) for windows in batched(_windows(frames, length), 64)]
     if not verdicts:
         raise VideoError(path, "too few of its frames can be decoded.")
     # Each step takes the verdict of the window centred on it, or of the nearest one.
-    probabilities, standings = (
+    probabilities, standings, continuity = (
         np.pad(torch.cat(parts).numpy(), ((length // 2, (length - 1) // 2), (0, 0)), "edge")
         for parts in zip(*verdicts, strict=True)
     )
     # A damaged tail makes the video shorter than its packets say.
     seconds = seconds if len(standings) >= count - 1 else len(standings) * step
     untaught = np.full(len(standings), float(torch.special.ndtri(torch.tensor(float(threshold)))))
-    labels = best_path(np.column_stack([standings, untaught]), _SWITCH_COST_PER_STEP * length)
+    # Labels change most readily where the picture does, as at a cut.
+    costs = _SWITCH_COST_PER_STEP * length * (continuity[1:, 0] / max(np.median(continuity), 1e-3)).clip(0, 1.5)
+    labels = best_path(np.column_stack([standings, untaught]), costs)
     segments, start = [], 0
     for label, run in itertools.groupby(labels):
         end = start + len(list(run))
@@ -90,10 +92,17 @@ def scan_video(
     return Timeline(seconds, segments)
 
 
-def best_path(gains: np.ndarray, switch_cost: float) -> list[int]:
+def _judge(recognizer: "ActionRecognizer", windows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Each window's probabilities and standings, and how like its middle frame is to the one before."""
+    middle = windows.shape[1] // 2
+    before, after = recognizer.model.head.frame_vectors(windows[:, [middle - 1, middle]]).unbind(1)
+    return *recognizer.judge(recognizer.model.embed(windows)), torch.cosine_similarity(before, after)[:, None]
+
+
+def best_path(gains: np.ndarray, switch_costs: np.ndarray) -> list[int]:
     """The label for each step of `gains` [steps, labels] that gains most in all, by Viterbi's algorithm."""
     totals, origins = gains[0], []
-    for gain in gains[1:]:
+    for gain, switch_cost in zip(gains[1:], switch_costs, strict=True):
         stays = totals >= totals.max() - switch_cost
         origins.append(np.where(stays, np.arange(len(gain)), totals.argmax()))
         totals = np.maximum(totals, totals.max() - switch_cost) + gain

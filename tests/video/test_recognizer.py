@@ -185,11 +185,12 @@ def test_scan_finds_the_taught_stretches_and_embeds_each_frame_once(
 @pytest.mark.parametrize("seed", range(5))
 def test_the_best_path_beats_every_other(seed):
     gains = np.random.default_rng(seed).normal(size=(6, 3))
+    costs = np.linspace(0.1, 1.5, 5)
 
     def total(path):
-        return gains[range(6), path].sum() - 0.7 * np.count_nonzero(np.diff(path))
+        return gains[range(6), path].sum() - costs[np.diff(path) != 0].sum()
 
-    assert best_path(gains, 0.7) == list(max(itertools.product(range(3), repeat=6), key=total))
+    assert best_path(gains, costs) == list(max(itertools.product(range(3), repeat=6), key=total))
 
 
 def test_scan_takes_a_video_shorter_than_its_window(tmp_path, recognizer):
