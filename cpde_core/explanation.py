@@ -1,12 +1,18 @@
 """The maths of explanations: a score as a sum over primitives, and where in a picture each one lies."""
 
+import itertools
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from cpde_core.classifiers import ClassifierName
 from cpde_core.taught import TaughtClasses
+
+# A fifth of the area.
+_OCCLUDED_SIDE = 0.45
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,28 @@ def gradient_times_activation(output: Tensor, activations: Tensor) -> Tensor:
     """
     [gradient] = torch.autograd.grad(output, activations, retain_graph=True)
     return gradient.float() * activations.detach().float()
+
+
+@torch.no_grad()
+def occlusion(pictures: Tensor, evidence: Callable[[Tensor], Tensor]) -> Tensor:
+    """[N, 3, 3]: how much each picture's `evidence` [N] falls as a grey square covers each part in turn.
+
+    After Zeiler and Fergus (ECCV 2014). `pictures` is [N, 3, size, size], in 0..255.
+    """
+    size = pictures.shape[-1]
+    side = round(_OCCLUDED_SIDE * size)
+    whole, drops = evidence(pictures), []
+    for top, left in itertools.product((0, (size - side) // 2, size - side), repeat=2):
+        covered = pictures.clone()
+        covered[..., top : top + side, left : left + side] = 127
+        drops.append(whole - evidence(covered))
+    return torch.stack(drops, 1).view(-1, 3, 3)
+
+
+def blend(heatmaps: Iterable[Tensor], side: int = 32) -> Tensor:
+    """Sum heatmaps [N, h, w] of any sizes into [N, side, side], after standardising each picture's."""
+    resized = (F.interpolate(heat[:, None], side, mode="bilinear") for heat in heatmaps)
+    return torch.stack([F.instance_norm(heat, eps=1e-20)[:, 0] for heat in resized]).sum(0)
 
 
 def keep_top(values: Tensor, count: int) -> Tensor:

@@ -22,7 +22,7 @@ class TracedFrames:
     def __init__(self, backbone: Backbone, frames: Tensor) -> None:
         self._is_channels_last = getattr(backbone.network, "output_fmt", None) == "NHWC"
         with _traced_layer(backbone.network).register_forward_hook(self._keep), torch.enable_grad():
-            self.features = backbone(frames.to(backbone.mean.device)).float().cpu()
+            self.features = backbone(frames).float().cpu()
 
     def heatmap(self, output: Tensor) -> Tensor:
         """[T, h, w], for a scalar that was computed from `features`."""

@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cpde_core.explanation import ScoreParts, classes_built_on, split_score
+from cpde_core.explanation import ScoreParts, blend, classes_built_on, occlusion, split_score
 from cpde_core.pages import as_picture, overlay, write_page
 from cpde_core.primitive_head import HeadSettings
 from cpde_video.decoding.clip import Clip
@@ -69,9 +69,9 @@ class TracedClip:
     """A clip's frames and embedding, from which any direction in the embedding can be traced to places."""
 
     def __init__(self, model: VideoModel, clip: Clip) -> None:
-        inputs = model.encoder.inputs(clip)
-        self.frames = [as_picture(frame) for frame in inputs]
-        self.traced = TracedFrames(model.encoder.backbone, inputs)
+        self.inputs = model.encoder.inputs(clip).to(model.encoder.device)
+        self.frames = [as_picture(frame) for frame in self.inputs]
+        self.traced = TracedFrames(model.encoder.backbone, self.inputs)
         self.features = self.traced.features.detach()
         self.embedding = model.embed([self.traced.features])[0]
 
@@ -102,6 +102,10 @@ def explain_clip(recognizer: "ActionRecognizer", clip: Clip, threshold: float) -
     if recognizer.classifier == "logistic":
         remainders["The intercept"] = parts.intercept
     by_frame = model.head.shares(query.features[None])[0] @ parts.weights
+
+    def evidence(frames: Tensor) -> Tensor:
+        return model.head.shares(model.encoder.backbone(frames).float().cpu()[None])[0] @ parts.weights
+
     return Explanation(
         prediction=prediction,
         winner=winner,
@@ -109,7 +113,8 @@ def explain_clip(recognizer: "ActionRecognizer", clip: Clip, threshold: float) -
         primitives=primitives,
         remainders=remainders,
         frames=query.frames,
-        heat=query.heat(parts.weights),
+        # The gradient is sharp but sees only small changes; occlusion is coarse but sees what a part is worth.
+        heat=blend([query.heat(parts.weights), occlusion(query.inputs, evidence)]),
         frame_shares=(by_frame / by_frame.sum()).nan_to_num(1 / len(by_frame)).tolist(),
         matches=[_match(model, each) for each in nearest],
     )

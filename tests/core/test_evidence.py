@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 
 from cpde_core import evaluate_episodes
 from cpde_core.calibration import Calibration, familiarity
-from cpde_core.explanation import classes_built_on, keep_top, sorted_bins, split_score
+from cpde_core.explanation import blend, classes_built_on, keep_top, occlusion, sorted_bins, split_score
 from cpde_core.taught import TaughtClasses
 
 LABELS = torch.arange(8).repeat_interleave(20)
@@ -90,6 +90,12 @@ def test_contributions_are_the_products_of_equation_4():
     assert split_score(taught, torch.tensor([12.0, 5.0]), 0, "prototype").channels.tolist() == pytest.approx(
         [0.6 * 12 / 13, 0.8 * 5 / 13]
     )
+
+
+def test_occlusion_finds_the_part_that_the_evidence_rests_on():
+    drops = occlusion(torch.full((2, 3, 20, 20), 200.0), lambda pictures: pictures[[0, 1], 0, [0, 19], [19, 10]])
+    assert drops.tolist() == [[[0, 0, 73], [0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0], [0, 73, 0]]]
+    assert torch.allclose(blend([drops, 1e-4 * drops]), 2 * blend([drops]), atol=1e-4)
 
 
 def test_the_figures_numbers():
