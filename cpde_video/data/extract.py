@@ -57,7 +57,9 @@ def extract_frames(config: ExtractConfig) -> FrameStore:
         rows = [(clip.split, clip.label, clip.name, clip.reason) for clip in missing]
         write_file(config.store / "missing.csv", csv_rows([("split", "label", "clip", "reason"), *rows]))
         if not clips:
-            raise CpdeError(f"No clip could be read. {config.store / 'missing.csv'} gives the reasons.")
+            raise CpdeError(
+                f"No clip could be read, such as {missing[0].name}: {missing[0].reason} See {config.store / 'missing.csv'}."
+            )
         _report_changes(header.clips, clips)
         store.header = header.model_copy(update={"clips": clips, "missing": missing})
         write_file(config.store / "store.json", store.header.dumps())
