@@ -51,7 +51,7 @@ class Explanation:
     remainders: dict[str, float]
     frames: list[np.ndarray]
     heat: Tensor  # [T, h, w]
-    frame_shares: list[float]  # add up to 1
+    frame_shares: list[float]  # add up to 1, or to −1 where the evidence is against even the best class
     matches: list[Match]
 
     @property
@@ -115,7 +115,7 @@ def explain_clip(recognizer: "ActionRecognizer", clip: Clip, threshold: float) -
         frames=query.frames,
         # The gradient is sharp but sees only small changes; occlusion is coarse but sees what a part is worth.
         heat=blend([query.heat(parts.weights), occlusion(query.inputs, evidence)]),
-        frame_shares=(by_frame / by_frame.sum()).nan_to_num(1 / len(by_frame)).tolist(),
+        frame_shares=(by_frame / by_frame.sum().abs()).nan_to_num(1 / len(by_frame)).tolist(),
         matches=[_match(model, each) for each in nearest],
     )
 
@@ -141,7 +141,7 @@ def _primitives(model: VideoModel, parts: ScoreParts, query: TracedClip, example
             Primitive(
                 name=model.head.describe(channel),
                 contribution=float(parts.channels[channel]),
-                influence=float(parts.channels[channel] / parts.channels.sum()),
+                influence=float(parts.channels[channel] / parts.channels.sum().abs()),
                 on_clip=query.strongest_frame(direction),
                 on_example=example.strongest_frame(direction) if example else None,
                 learned_from=_learned_from(model, model.head.primitive_of(channel, sign)),
