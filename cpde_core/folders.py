@@ -15,8 +15,8 @@ _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
 
 
 def composed(name: str) -> str:
-    """One spelling for accents, which macOS stores apart from their letters."""
-    return unicodedata.normalize("NFC", name)
+    """One spelling for accents, which macOS stores apart from their letters. Bytes that are not text are spelt out."""
+    return unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
 
 
 def visible_entries(folder: Path) -> list[Path]:

@@ -8,6 +8,7 @@ from pydantic import Field, PositiveInt
 
 from cpde_core.errors import CpdeError, some_of
 from cpde_core.files import hash_values, holds_files, sole_writer, stamp, write_file
+from cpde_core.folders import composed
 from cpde_core.progress import progress
 from cpde_core.settings import DataSettings, Settings
 from cpde_core.splits import SPLITS
@@ -51,14 +52,14 @@ def extract_frames(config: ExtractConfig) -> FrameStore:
             outcome = outcomes[entry.path] if entry.path else VideoError(entry.name, "not found.")
             common = {"split": entry.split, "label": entry.label, "name": entry.name}
             if isinstance(outcome, VideoError):
-                missing.append(MissingClip.model_validate(common | {"reason": outcome.reason}))
+                missing.append(MissingClip.model_validate(common | {"reason": composed(outcome.reason)}))
             else:
                 clips.append(StoredClip.model_validate(common | {"group": entry.group, "digest": outcome}))
         rows = [(clip.split, clip.label, clip.name, clip.reason) for clip in missing]
         write_file(config.store / "missing.csv", csv_rows([("split", "label", "clip", "reason"), *rows]))
         if not clips:
             raise CpdeError(
-                f"No clip could be read, such as {missing[0].name}: {missing[0].reason} See {config.store / 'missing.csv'}."
+                f"No clip could be read. {missing[0].name}: {missing[0].reason} See {config.store / 'missing.csv'}."
             )
         _report_changes(header.clips, clips)
         store.header = header.model_copy(update={"clips": clips, "missing": missing})

@@ -123,7 +123,8 @@ def _from_hub(repository: str, files: tuple[str, ...], size: str) -> Weights:
 
     paths = [try_to_load_from_cache(repository, file) for file in files]
     if not all(isinstance(path, str) for path in paths):
-        logger.info("Downloading %s%s from huggingface.co, once.", repository, size)
+        # A warning, so that Python callers see it too.
+        logger.warning("Downloading %s%s from huggingface.co, once.", repository, size)
         logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
         try:
             # This fails at once without a network, where a download would retry for half a minute.

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cpde_core.errors import CpdeError, some_of
@@ -27,8 +27,8 @@ class Lesson:
     def name(self) -> str:
         """Without its folders, which a shared recogniser should not give away."""
         if isinstance(self.source, VideoRange):
-            return str(VideoRange(Path(self.source.path).name, self.source.start_seconds, self.source.end_seconds))
-        return self.source.name
+            return composed(str(replace(self.source, path=Path(self.source.path).name)))
+        return composed(self.source.name)
 
 
 def read_lessons(location: Path) -> list[Lesson]:

@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -143,3 +145,15 @@ def test_the_gpu_trains_and_agrees_with_the_cpu(tmp_path, store, video_training)
     clip = opened.read(opened.header.clips[0].digest)
     on_cpu, on_gpu = (next(load_model(tmp_path, device).encoder.encode([clip], 1)) for device in ("cpu", "cuda"))
     assert torch.cosine_similarity(on_cpu, on_gpu).min() > 0.999
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_file_names_need_not_be_text(tmp_path, capsys, examples, backbone):
+    root = shutil.copytree(examples, tmp_path / "videos")
+    (root / "red/0.mp4").rename(root / os.fsdecode(b"red/caf\xe9.mp4"))
+    (root / "red").rename(root / os.fsdecode(b"r\xf6d"))
+    assert cpde("extract-frames", f"data.root={root}", f"store={tmp_path / 'store'}") == 0
+    assert len(FrameStore.open(tmp_path / "store").header.clips) == 9
+    assert cpde("learn", root, "-o", tmp_path / "file", "--model", backbone) == 0
+    assert "9 of 9 clips" in capsys.readouterr().out
+    assert cpde("predict", tmp_path / "file", root) == 0
