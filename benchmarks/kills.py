@@ -85,6 +85,8 @@ def main():
     parser.add_argument("--kills", type=int, default=20)
     parser.add_argument("--model", default="test_resnet.r160_in1k")
     options = parser.parse_args()
+    # A shell's background jobs ignore Ctrl-C, and would pass that on.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with tempfile.TemporaryDirectory() as scratch:
         store, run, learnt = (Path(scratch, name) for name in ("store", "run", "learnt"))
         data = f"data.root={options.videos}", f"data.splits={options.lists}"

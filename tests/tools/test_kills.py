@@ -12,6 +12,8 @@ from tests.helpers import CPDE, cpde
 
 def kill_once(sign, *arguments, with_signal=signal.SIGKILL):
     """Start a command, and signal it as soon as a file that matches `sign` appears."""
+    # A shell's background jobs ignore Ctrl-C, and would pass that on. A handler is not passed on.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     process = subprocess.Popen([*CPDE, *map(str, arguments)], stderr=subprocess.PIPE, text=True)
     while not any(sign.parent.glob(sign.name)):
         assert process.poll() is None, process.stderr.read()
