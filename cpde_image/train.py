@@ -56,5 +56,17 @@ def train_image(config: TrainImageConfig) -> Run:
         size = config.image.stored_size
         training = ImageExamples(decode_images(entries, size), config.image, config.augment)
         validation = ImageExamples(decode_images(val_entries, size), config.image) if val_entries else None
-        train(run, method, training, validation, config.train, config.hardware, config.seed)
+        train(run, method, training, validation, _sound_settings(config), config.hardware, config.seed)
     return run
+
+
+def _sound_settings(config: TrainImageConfig) -> TrainSettings:
+    """On a CPU, torch's bfloat16 gives wrong gradients for a strided convolution of a 1×1 map.
+
+    Inputs of 16 pixels or fewer lead to one, so they train in float32 there.
+    """
+    method = config.method
+    cuts = max(method.split.rows, method.split.columns) if method.name == "cpde" and method.split.weight else 1
+    if config.train.precision == "mixed" and config.image.size // cuts <= 16:
+        return config.train.model_copy(update={"precision": "gpu_mixed"})
+    return config.train

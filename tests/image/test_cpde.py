@@ -83,3 +83,9 @@ def test_trainval_trains_on_the_validation_classes_too(tmp_path, image_training)
     assert cpde("train-image", *image_training, "trainval=true", "train.epochs=1", f"out={tmp_path}") == 0
     assert len(json.loads((tmp_path / "run.json").read_text())["classes"]) == 8
     assert "val_accuracy" not in (tmp_path / "metrics.csv").read_text()
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="concerns CPUs")
+def test_tiny_tiles_never_meet_the_cpus_faulty_bfloat16_gradients(tmp_path, image_training, image_run):
+    assert cpde("train-image", *image_training, "train.precision=mixed", f"out={tmp_path}") == 0
+    assert (tmp_path / "steps.csv").read_text() == (image_run / "steps.csv").read_text()
