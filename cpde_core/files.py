@@ -1,9 +1,10 @@
 """Writing that never leaves half a file, and one writer at a time."""
 
 import hashlib
+import itertools
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -34,6 +35,14 @@ def write_file(path: Path, content: str | bytes) -> None:
     """Write text (as UTF-8) or bytes, all or nothing."""
     with replacing(path) as partial:
         partial.write_bytes(content if isinstance(content, bytes) else content.encode(errors="replace"))
+
+
+def keep_copy(path: Path, name_for: Callable[[int], str]) -> Path:
+    """Copy a file that is about to be replaced to the first free name beside it, counting from 1."""
+    candidates = (path.with_name(name_for(number)) for number in itertools.count(1))
+    copy = next(candidate for candidate in candidates if not candidate.exists())
+    write_file(copy, path.read_bytes())
+    return copy
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """An evaluation command's episodes and its `results.json`, the same for video and images."""
 
-import itertools
 import json
 import logging
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ from cpde_core.classifiers import ClassifierName
 from cpde_core.episodes import check_episodes, sample_episodes
 from cpde_core.errors import CpdeError, some_of
 from cpde_core.evaluation import EpisodeResult, evaluate_episodes
-from cpde_core.files import sole_writer, write_file
+from cpde_core.files import keep_copy, sole_writer, write_file
 from cpde_core.runs import Run
 from cpde_core.settings import Settings
 from cpde_core.splits import Split, class_key
@@ -37,8 +36,8 @@ class Protocol(Settings):
     classifier: ClassifierName | None
     top_k: PositiveInt
 
-    def check(self, labels: Sequence[str], run: Run | None, groups: Sequence[str] | None = None) -> None:
-        """Raise every error that can be known before anything is embedded."""
+    def check(self, labels: Sequence[str], groups: Sequence[str] | None = None) -> None:
+        """Raise every error that can be known before a model is loaded."""
         if self.out.is_file():
             raise CpdeError(f"out={self.out} is a file. Name a folder.")
         if self.top_k >= self.way:
@@ -46,6 +45,9 @@ class Protocol(Settings):
         check_episodes(labels, self.way, max(self.shots), self.queries)
         if groups:
             next(sample_episodes(labels, self.way, max(self.shots), self.queries, 200, self.seed, groups))
+
+    def check_new_to(self, run: Run | None, labels: Sequence[str]) -> None:
+        """Refuse held-out classes that the run was trained on."""
         if run and self.split != "train":
             known = set(map(class_key, run.header.classes))
             if seen := sorted({label for label in labels if class_key(label) in known}):
@@ -88,9 +90,7 @@ class Protocol(Settings):
         self.out.mkdir(parents=True, exist_ok=True)
         path = self.out / "results.json"
         with sole_writer(path):
-            if path.exists() and (earlier := path.read_bytes()) != text.encode():
-                numbered = (self.out / f"results.{number}.json" for number in itertools.count(1))
-                kept = next(candidate for candidate in numbered if not candidate.exists())
-                write_file(kept, earlier)
+            if path.exists() and path.read_bytes() != text.encode():
+                kept = keep_copy(path, lambda number: f"results.{number}.json")
                 logger.info("The earlier results are now in %s.", kept)
             write_file(path, text)

@@ -49,7 +49,9 @@ def evaluate_image(config: EvaluateImageConfig) -> str:
     run, device = Run.open(config.model, "image"), choose_device(config.device)
     config = config.for_model(run.training_settings().validation.classifier)
     entries = split_entries(run, config.data, config.split)
-    config.check([entry.label for entry in entries], run)
+    labels = [entry.label for entry in entries]
+    config.check(labels)
+    config.check_new_to(run, labels)
     method, examples = load_method(run, device), examples_for(run, entries)
     results = config.evaluate(method.embed_all(all_inputs(examples, device)), examples.labels)
     damaged = examples.array.damaged

@@ -37,10 +37,10 @@ def evaluate_video(config: EvaluateVideoConfig) -> str:
     clips, missing = store.clips(config.split), store.missing(config.split)
     labels = [clip.label for clip in clips]
     groups = [clip.group or clip.digest for clip in clips] if config.separate_groups else None
-    config.check(labels, None, groups)
+    config.check(labels, groups)
     model = load_model(config.model, config.device, config.precision, config.pooling)
     config = config.for_model(model.classifier)
-    config.check(labels, model.run)
+    config.check_new_to(model.run, labels)
     name_vectors = model.name_vectors(sorted(set(labels))) if config.names else None
     embeddings = model.embed(stored_features(model.encoder, store, clips))
     results = config.evaluate(

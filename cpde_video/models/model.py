@@ -91,12 +91,9 @@ class VideoModel:
         )
         return is_aligned and self.encoder.weights.has_text
 
-    def check_reads_names(self) -> None:
+    def name_vectors(self, names: Sequence[str]) -> Tensor:
         if not self.reads_names:
             raise CpdeError("Class names can be used only with the siglip preset, or a kinetics_modern run on it.")
-
-    def name_vectors(self, names: Sequence[str]) -> Tensor:
-        self.check_reads_names()
         features = text_features(self.encoder.weights, names) - load_constants("siglip")["text_centre"]
         head = self._head_for(features.shape[1])
         assert isinstance(head, StatisticsHead)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cpde_core.errors import CpdeError, some_of
 from cpde_core.evidence import name_trust
-from cpde_core.files import write_file
+from cpde_core.files import keep_copy
 from cpde_core.tables import text_table
 from cpde_video.recognition.recognizer import ActionRecognizer
 from cpde_video.recognition.storage import StoredRecognizer
@@ -27,9 +27,7 @@ def earlier_examples(path: Path) -> set[str]:
 def save_safely(recognizer: ActionRecognizer, path: Path, earlier: set[str], thumbnails: bool) -> None:
     """A recogniser may be the only copy of its examples, so one that would lose some is kept beside the new."""
     if dropped := earlier - {example.record.digest for example in recognizer.examples}:
-        backups = (path.with_name(f"{path.name}.{number}.bak") for number in range(1, 10_000))
-        backup = next(candidate for candidate in backups if not candidate.exists())
-        write_file(backup, path.read_bytes())
+        backup = keep_copy(path, lambda number: f"{path.name}.{number}.bak")
         logger.warning(
             "%d earlier examples are not among the new ones. The earlier file is now %s.",
             len(dropped),
