@@ -9,14 +9,14 @@ from pathlib import Path
 import torch
 import torch.nn.functional as F
 
-from cpde_core.tensor_files import save_tensors
+from cpde_core.io.tensor_files import save_tensors
+from cpde_video.backbones.weights import PRESETS, find_weights
 from cpde_video.data.store import FrameStore
-from cpde_video.evaluate import stored_features
-from cpde_video.models.class_names import text_features
-from cpde_video.models.constants import ConstantsHeader, constants_path
-from cpde_video.models.encoder import FrameEncoder
-from cpde_video.models.heads import WHITENED_DIRECTIONS, StatisticsHead
-from cpde_video.models.weights import PRESETS, find_weights
+from cpde_video.experiments.evaluate import stored_features
+from cpde_video.features.class_names import text_features
+from cpde_video.features.constants import ConstantsHeader, constants_path
+from cpde_video.features.encoder import FrameEncoder
+from cpde_video.features.heads import WHITENED_DIRECTIONS, StatisticsHead
 
 # A direction with this many times the mean variance within classes is shrunk by √2.
 SOFTNESS = {"resnet50": 20, "dinov2": 20, "siglip": 10}

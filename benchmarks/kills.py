@@ -19,7 +19,7 @@ from pathlib import Path
 
 from safetensors import safe_open
 
-from cpde_core.files import hash_file
+from cpde_core.io.files import hash_file
 
 
 def fingerprints(folder):

@@ -5,8 +5,8 @@ import torch.nn.functional as F
 from pydantic import Field
 from torch import Tensor
 
-from cpde_core.augment import Augmentation
 from cpde_core.settings import Settings
+from cpde_core.training.augment import Augmentation
 from cpde_core.training.method import Examples
 from cpde_image.data.array import ImageArray
 

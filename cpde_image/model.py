@@ -3,12 +3,12 @@
 import torch
 from pydantic import Field
 
-from cpde_core.runs import Run
+from cpde_core.io.tensor_files import load_weights
 from cpde_core.settings import Settings
-from cpde_core.tensor_files import load_weights
+from cpde_core.training.runs import Run
 from cpde_image.backbones import BackboneSettings, build_backbone
 from cpde_image.corl.method import CorlMethod, CorlSettings
-from cpde_image.cpde import CpdeMethod, CpdeSettings
+from cpde_image.cpde.method import CpdeMethod, CpdeSettings
 from cpde_image.examples import ImageSettings
 
 

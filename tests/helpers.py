@@ -9,7 +9,7 @@ import av
 import numpy as np
 from PIL import Image
 
-from cpde_core.command import run
+from cpde_cli.command import run
 
 CPDE = [sys.executable, "-m", "cpde_tools"]
 SPLIT_CLASSES = {

@@ -29,7 +29,7 @@ def main() -> None:
     elif name == "--version":
         print("cpde", import_module("importlib.metadata").version("cpde"))
     elif name in COMMANDS:
-        from cpde_core.command import run
+        from cpde_cli.command import run
 
         # Importing inside `run` keeps an early Ctrl-C as quiet as a late one.
         run(lambda words: import_module(f"cpde_tools.{name.replace('-', '_')}").main(words), arguments)

@@ -9,7 +9,7 @@ Other KEY=VALUE overrides go to training or to evaluation, whichever has that ke
 import argparse
 from pathlib import Path
 
-from cpde_core.command import run
+from cpde_cli.command import run
 
 
 def main(arguments: list[str]) -> None:
@@ -18,7 +18,7 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--seeds", nargs="+", type=int, default=[0])
     parser.add_argument("--config-dir", type=Path, help="a folder of your own configs, with experiment/*.yaml")
     options = parser.parse_intermixed_args(arguments)
-    from cpde_core.ablation import Ablation
+    from cpde_cli.ablation import Ablation
 
     experiments = [word for word in options.words if "=" not in word]
     overrides = dict(word.split("=", 1) for word in options.words if "=" in word)

@@ -3,8 +3,9 @@
 import argparse
 from pathlib import Path
 
-from cpde_core.command import printable, run
-from cpde_core.files import check_output
+from cpde_cli.command import run
+from cpde_core.io.files import check_output
+from cpde_core.reports.text import printable
 
 
 def main(arguments: list[str]) -> None:
@@ -17,10 +18,10 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--device", default="auto", choices=["auto", "cpu", "cuda"])
     options = parser.parse_intermixed_args(arguments)
     check_output(options.output, ".html", ".htm")
-    from cpde_core.analysis.report import write_analysis
-    from cpde_core.runs import Run
-    from cpde_image.subject import ImageSubject
-    from cpde_video.subject import VideoSubject
+    from cpde_core.experiments.analysis.report import write_analysis
+    from cpde_core.training.runs import Run
+    from cpde_image.experiments.subject import ImageSubject
+    from cpde_video.experiments.subject import VideoSubject
 
     subjects = (
         VideoSubject(each, options.store, options.split, options.device)

@@ -2,9 +2,10 @@
 
 import argparse
 
-from cpde_core.cache import cache_entries, cache_folder
-from cpde_core.command import printable, run
-from cpde_core.tables import text_table
+from cpde_cli.command import run
+from cpde_core.io.cache import cache_entries, cache_folder
+from cpde_core.reports.tables import text_table
+from cpde_core.reports.text import printable
 
 
 def main(arguments: list[str]) -> None:

@@ -4,9 +4,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from cpde_core.command import call, printable, run
+from cpde_cli.command import call, run
 from cpde_core.errors import CpdeError
-from cpde_core.files import holds_files, write_file
+from cpde_core.io.files import holds_files, write_file
+from cpde_core.reports.text import printable
 
 _NOTICE = "These clips are synthetic, drawn by `cpde demo`. Figures measured on them say nothing about real video.\n"
 _NEXT_STEPS = """
@@ -28,8 +29,8 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("-o", "--output", type=Path, default=Path("cpde-demo"), help="folder (default: %(default)s)")
     parser.add_argument("--model", default="dinov2", help="the backbone (default: %(default)s, an 88 MB download)")
     options = parser.parse_args(arguments)
-    from cpde_video.models.weights import find_weights
-    from cpde_video.synthetic import render_data_set
+    from cpde_video.backbones.weights import find_weights
+    from cpde_video.experiments.synthetic import render_data_set
 
     folder, model = options.output, options.model
     if holds_files(folder) and not (folder / "SYNTHETIC.txt").exists():

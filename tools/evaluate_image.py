@@ -4,13 +4,13 @@ cpde evaluate-image model=RUN data.root=IMAGES [data.splits=LISTS] out=DIR
     [split=test way=5 shots=[1,5] queries=15 episodes=10000 classifier=logistic top_k=1]
 """
 
-from cpde_core.command import run
-from cpde_core.config import config_arguments
+from cpde_cli.command import run
+from cpde_cli.config import config_arguments
 
 
 def main(arguments: list[str]) -> None:
     config = config_arguments("evaluate_image", arguments, __doc__)
-    from cpde_image.evaluate import EvaluateImageConfig, evaluate_image
+    from cpde_image.experiments.evaluate import EvaluateImageConfig, evaluate_image
 
     print(evaluate_image(EvaluateImageConfig.parse(config)))
 

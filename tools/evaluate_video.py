@@ -4,13 +4,13 @@ cpde evaluate-video model=PRESET|RUN store=STORE out=DIR
     [split=test way=5 shots=[1,5] queries=1 episodes=10000 names=false classifier=logistic]
 """
 
-from cpde_core.command import run
-from cpde_core.config import config_arguments
+from cpde_cli.command import run
+from cpde_cli.config import config_arguments
 
 
 def main(arguments: list[str]) -> None:
     config = config_arguments("evaluate_video", arguments, __doc__)
-    from cpde_video.evaluate import EvaluateVideoConfig, evaluate_video
+    from cpde_video.experiments.evaluate import EvaluateVideoConfig, evaluate_video
 
     print(evaluate_video(EvaluateVideoConfig.parse(config)))
 

@@ -3,8 +3,8 @@
 cpde extract-frames data.root=VIDEOS data.splits=LISTS|cmn store=STORE [decoder=decord|av] [frames=5]
 """
 
-from cpde_core.command import run
-from cpde_core.config import config_arguments
+from cpde_cli.command import run
+from cpde_cli.config import config_arguments
 
 
 def main(arguments: list[str]) -> None:

@@ -3,8 +3,9 @@
 import argparse
 from pathlib import Path
 
-from cpde_core.command import printable, run
-from cpde_core.files import sole_writer
+from cpde_cli.command import run
+from cpde_core.io.files import sole_writer
+from cpde_core.reports.text import printable
 from cpde_video.recognition.defaults import DEFAULT_MODEL
 
 
@@ -28,7 +29,7 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--device", default="auto", choices=["auto", "cpu", "cuda"])
     parser.add_argument("--precision", default="auto", choices=["auto", "float32", "bfloat16"])
     options = parser.parse_args(arguments)
-    from cpde_video.recognition.learn import describe, earlier_examples, save_safely
+    from cpde_cli.learning import describe, earlier_examples, save_safely
     from cpde_video.recognition.recognizer import ActionRecognizer
 
     thumbnails = not options.no_thumbnails

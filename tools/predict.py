@@ -1,7 +1,7 @@
 """Label clips. A file that cannot be read is reported, the others are still labelled, and the exit status is 1."""
 
-from cpde_core.command import run
-from cpde_video.recognition.arguments import open_recognizer, recognizer_parser
+from cpde_cli.arguments import open_recognizer, recognizer_parser
+from cpde_cli.command import run
 from cpde_video.recognition.defaults import PREDICT_THRESHOLD
 
 
@@ -12,7 +12,7 @@ def main(arguments: list[str]) -> int:
     formats.add_argument("--json", dest="format", action="store_const", const="json", help="one JSON line a clip")
     formats.add_argument("--csv", dest="format", action="store_const", const="csv")
     options = parser.parse_intermixed_args(arguments)
-    from cpde_video.recognition.predict import expand_folders, print_predictions
+    from cpde_cli.predictions import expand_folders, print_predictions
 
     recognizer, paths = open_recognizer(options), expand_folders(options.clips)
     results = zip(paths, recognizer.predict_each(paths, options.threshold), strict=True)

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from cpde_core.command import run
-from cpde_core.files import check_output, write_file
-from cpde_video.recognition.arguments import open_recognizer, recognizer_parser
+from cpde_cli.arguments import open_recognizer, recognizer_parser
+from cpde_cli.command import run
+from cpde_core.io.files import check_output, write_file
 from cpde_video.recognition.defaults import SCAN_THRESHOLD
 
 
@@ -19,8 +19,8 @@ def main(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
     check_output(options.vtt, ".vtt")
     check_output(options.timeline, ".png", ".pdf", ".svg")
-    from cpde_core.tables import text_table
-    from cpde_video.recognition.timeline import as_webvtt, clock, plot_timeline
+    from cpde_core.reports.tables import text_table
+    from cpde_video.footage.timeline import as_webvtt, clock, plot_timeline
 
     recognizer = open_recognizer(options)
     timeline = recognizer.scan(options.video, options.threshold, options.window)

@@ -3,13 +3,13 @@
 cpde train-video experiment=kinetics_cpde store=STORE out=RUN [frozen=true] [hardware.devices=4]
 """
 
-from cpde_core.command import run
-from cpde_core.config import config_arguments
+from cpde_cli.command import run
+from cpde_cli.config import config_arguments
 
 
 def main(arguments: list[str]) -> None:
     config = config_arguments("train_video", arguments, __doc__)
-    from cpde_video.train import TrainVideoConfig, train_video
+    from cpde_video.experiments.train import TrainVideoConfig, train_video
 
     train_video(TrainVideoConfig.parse(config))
 

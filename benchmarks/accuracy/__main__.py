@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.accuracy.data import Data
-from cpde_core.tables import text_table
+from cpde_core.reports.tables import text_table
 
 GROUPS = ("names", "direction", "calibration", "scan", "faithfulness", "precision", "components")
 

@@ -5,7 +5,7 @@ import random
 import torch
 from sklearn.metrics import roc_auc_score
 
-from cpde_core.calibration import familiarity
+from cpde_core.fewshot.calibration import familiarity
 from cpde_video.recognition.defaults import PREDICT_THRESHOLD
 
 TRIALS, WAY, QUERIES = 150, 5, 3
@@ -31,11 +31,11 @@ def trials(data, shot, classifier):
         )
         known = [row for label in classes for row in orders[label][-QUERIES:]]
         unknown = [row for label in data.classes if label not in classes for row in orders[label][-QUERIES:]]
-        probabilities, standings = recognizer.judge(data.embeddings[known + unknown])
+        probabilities, z_scores = recognizer.judge(data.embeddings[known + unknown])
         confidence, predicted = probabilities[: len(known)].max(1)
         is_right = predicted == torch.arange(WAY).repeat_interleave(QUERIES)
-        taught.append(torch.stack([confidence, is_right, familiarity(standings[: len(known)])]))
-        untaught.append(familiarity(standings[len(known) :]))
+        taught.append(torch.stack([confidence, is_right, familiarity(z_scores[: len(known)])]))
+        untaught.append(familiarity(z_scores[len(known) :]))
     return *torch.cat(taught, 1), torch.cat(untaught)
 
 

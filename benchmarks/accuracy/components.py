@@ -5,7 +5,7 @@ import torch.nn.functional as F
 
 from cpde_core import evaluate_episodes
 from cpde_image.corl.method import CorlMethod, CorlSettings
-from cpde_video.models.model import load_model
+from cpde_video.features.model import load_model
 
 CLIPS_PER_CLASS, EPOCHS = 11, 5
 

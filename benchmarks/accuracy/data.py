@@ -7,8 +7,8 @@ from cpde_video import ActionRecognizer
 from cpde_video.data.clip_lists import ListedClip
 from cpde_video.data.search import ClipFinder
 from cpde_video.data.store import FrameStore
-from cpde_video.evaluate import stored_features
-from cpde_video.models.model import load_model
+from cpde_video.experiments.evaluate import stored_features
+from cpde_video.features.model import load_model
 from cpde_video.recognition.storage import Example, ExampleRecord
 
 

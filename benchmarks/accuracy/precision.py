@@ -3,10 +3,10 @@
 import torch
 import torch.nn.functional as F
 
-from cpde_core.episodes import Episodes, sample_episodes
-from cpde_core.scoring import Scorer
-from cpde_video.evaluate import stored_features
-from cpde_video.models.model import load_model
+from cpde_core.fewshot.episodes import Episodes, sample_episodes
+from cpde_core.fewshot.scoring import Scorer
+from cpde_video.experiments.evaluate import stored_features
+from cpde_video.features.model import load_model
 
 WAY, EPISODES = 5, 10_000
 
@@ -21,10 +21,10 @@ def measure(data):
     for title, support, query in (("float32", 0, 0), ("bfloat16", count, count), ("bfloat16 / float32", count, 0)):
         accuracies = []
         for shot in (1, 5):
-            members = torch.eye(WAY).repeat_interleave(shot, 0)
+            one_hot = torch.eye(WAY).repeat_interleave(shot, 0)
             scores = [
                 scorer.scores(
-                    Episodes(batch.classes, batch.support + support, batch.query + query), members, "auto"
+                    Episodes(batch.classes, batch.support + support, batch.query + query), one_hot, "auto"
                 ).total
                 for batch in sample_episodes(data.labels, WAY, shot, 1, EPISODES, seed=0)
             ]

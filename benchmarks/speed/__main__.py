@@ -10,7 +10,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from cpde_core.tables import text_table
+from cpde_core.reports.tables import text_table
 
 # Each group, with the data that it needs.
 GROUPS = {

@@ -3,10 +3,10 @@
 import torch
 
 from benchmarks.speed.timing import race
-from cpde_core.config import config_arguments
-from cpde_core.hardware import choose_device
+from cpde_cli.config import config_arguments
+from cpde_core.training.hardware import choose_device
+from cpde_image.experiments.train import TrainImageConfig
 from cpde_image.model import build_method
-from cpde_image.train import TrainImageConfig
 
 
 def measure(options):

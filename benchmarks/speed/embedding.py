@@ -9,8 +9,8 @@ from torchvision.transforms import v2
 from benchmarks.speed.decoding import with_decord
 from benchmarks.speed.timing import clips, race, rate_row
 from cpde_core.parallel import core_count
-from cpde_video.models.backbones import load_backbone
-from cpde_video.models.model import load_model
+from cpde_video.backbones.networks import load_backbone
+from cpde_video.features.model import load_model
 from cpde_video.recognition.inputs import input_features
 
 CLIPS = {"resnet50": 48, "dinov2": 32, "siglip": 16}

@@ -12,8 +12,8 @@ from torch.utils.data import DataLoader
 
 from benchmarks.speed.timing import race, rate_row, seconds
 from cpde_core import evaluate_episodes
-from cpde_core.episodes import sample_episodes
-from cpde_core.scoring import Scorer
+from cpde_core.fewshot.episodes import sample_episodes
+from cpde_core.fewshot.scoring import Scorer
 
 EPISODES, PEER_EPISODES = 10_000, 1000
 WAY, SHOT, QUERIES = 5, 5, 15

@@ -13,14 +13,14 @@ from torchvision.transforms import v2
 
 from benchmarks.speed.timing import rate_row, seconds
 from benchmarks.speed.training import epoch_seconds
+from cpde_cli.config import config_arguments
 from cpde_core import er_loss
-from cpde_core.config import config_arguments
-from cpde_core.hardware import choose_device
 from cpde_core.parallel import core_count
+from cpde_core.training.hardware import choose_device
 from cpde_image.data.array import decode_images
 from cpde_image.data.catalogue import build_catalogue
 from cpde_image.examples import ImageExamples
-from cpde_image.train import TrainImageConfig, train_image
+from cpde_image.experiments.train import TrainImageConfig, train_image
 
 
 def generate_images(root, each):

@@ -5,8 +5,8 @@ import torch
 from benchmarks.speed.timing import CPDE, rate_row, run, seconds
 from benchmarks.speed.training import epoch_seconds
 from cpde_video.data.store import FrameStore
-from cpde_video.models.model import load_model
-from cpde_video.train import TrainVideoConfig, train_video
+from cpde_video.experiments.train import TrainVideoConfig, train_video
+from cpde_video.features.model import load_model
 
 SAMPLED_CLIPS = 40
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from cpde_core.config import config_arguments
+from cpde_cli.config import config_arguments
 
 
 def epoch_seconds(config_name, schema, train, overrides, epochs):

@@ -17,9 +17,9 @@ from torchvision.transforms import v2
 
 from benchmarks.speed.timing import CPDE, matrix_product_rate, rate_row, run, seconds
 from benchmarks.speed.training import epoch_seconds
-from cpde_core.hardware import choose_device
 from cpde_core.parallel import core_count
-from cpde_video.train import TrainVideoConfig, train_video
+from cpde_core.training.hardware import choose_device
+from cpde_video.experiments.train import TrainVideoConfig, train_video
 
 # ResNet-50 takes 8.2 GFLOP for a frame, and twice that again backwards.
 FLOPS_PER_CLIP = 5 * 3 * 8.2e9

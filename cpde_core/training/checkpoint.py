@@ -6,8 +6,8 @@ from pathlib import Path
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from cpde_core.formats import Header
-from cpde_core.tensor_files import load_tensors, load_weights, save_tensors, under
+from cpde_core.io.formats import Header
+from cpde_core.io.tensor_files import load_tensors, load_weights, save_tensors, under
 
 # The union keeps the epoch a whole number on its way through the file.
 History = list[dict[str, int | float]]

@@ -8,11 +8,11 @@ from typing import Any
 from lightning.pytorch import Callback, LightningModule, Trainer
 from torch.utils.tensorboard import SummaryWriter
 
-from cpde_core.progress import progress
-from cpde_core.runs import Run
+from cpde_core.reports.progress import progress
 from cpde_core.training.checkpoint import Checkpoint
 from cpde_core.training.module import MethodModule
 from cpde_core.training.records import plot_curves, write_metrics, write_step_losses
+from cpde_core.training.runs import Run
 
 logger = logging.getLogger(__name__)
 

@@ -11,13 +11,13 @@ from lightning.fabric.utilities.warnings import PossibleUserWarning
 from lightning.pytorch import Trainer
 from lightning.pytorch.strategies import DDPStrategy
 
-from cpde_core.episodes import check_episodes
 from cpde_core.errors import CpdeError
-from cpde_core.hardware import choose_device, has_fast_bfloat16
-from cpde_core.runs import Run
+from cpde_core.fewshot.episodes import check_episodes
+from cpde_core.training.hardware import choose_device, has_fast_bfloat16
 from cpde_core.training.keeper import RunKeeper
 from cpde_core.training.method import Examples, Method
 from cpde_core.training.module import MethodModule
+from cpde_core.training.runs import Run
 from cpde_core.training.settings import Hardware, TrainSettings
 
 logger = logging.getLogger(__name__)

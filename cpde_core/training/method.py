@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
+from cpde_core.fewshot.views import Views
+
 
 class Examples(Dataset, ABC):
     """Labelled data, fetched a batch at a time."""
@@ -47,8 +49,8 @@ class Examples(Dataset, ABC):
 class Method(nn.Module, ABC):
     """A model together with its losses."""
 
-    # See `Scorer`.
-    optional_channels = 0
+    # How the embedding's channels divide; None if they are all of a kind.
+    views: Views | None = None
 
     @abstractmethod
     def forward(self, inputs: Tensor, labels: Tensor) -> dict[str, Tensor]:

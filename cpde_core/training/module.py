@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Sampler
 
 from cpde_core.errors import CpdeError
-from cpde_core.evaluation import evaluate_episodes
+from cpde_core.fewshot.evaluation import evaluate_episodes
 from cpde_core.training.checkpoint import History
 from cpde_core.training.method import Examples, Method
 from cpde_core.training.settings import TrainSettings
@@ -134,7 +134,7 @@ class MethodModule(LightningModule):
             return {}
         embeddings = self._embed(examples, torch.arange(len(examples)), number)
         protocol = self.settings.validation.model_dump(exclude={"every", "start_competes"})
-        protocol["optional_channels"] = self.method.optional_channels
+        protocol["views"] = self.method.views
         return {"val_accuracy": evaluate_episodes(embeddings, examples.labels, **protocol).accuracy}
 
     def _embed(self, examples: Examples, rows: Tensor, number: int) -> Tensor:

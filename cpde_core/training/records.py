@@ -5,9 +5,9 @@ from pathlib import Path
 
 from matplotlib.ticker import MaxNLocator
 
-from cpde_core.files import write_file
-from cpde_core.plots import new_figure, save_figure
-from cpde_core.tables import csv_rows
+from cpde_core.io.files import write_file
+from cpde_core.reports.plots import new_figure, save_figure
+from cpde_core.reports.tables import csv_rows
 from cpde_core.training.checkpoint import History
 
 

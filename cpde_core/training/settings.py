@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from cpde_core.classifiers import ClassifierName
+from cpde_core.fewshot.classifiers import ClassifierName
 from cpde_core.settings import Settings
 
 

@@ -8,8 +8,8 @@ import torch
 from matplotlib import colormaps
 from torch import Tensor
 
-from cpde_core.analysis.galleries import picture_grid
-from cpde_core.analysis.subject import Plate
+from cpde_core.experiments.analysis.galleries import picture_grid
+from cpde_core.experiments.analysis.subject import FigureWithData
 from cpde_image.corl.method import CorlMethod
 
 _COMPONENTS_SHOWN, _PATCHES_SHOWN = 6, 5
@@ -17,7 +17,7 @@ _COMPONENTS_SHOWN, _PATCHES_SHOWN = 6, 5
 
 def component_gallery(
     method: CorlMethod, batches: Iterable[Tensor], labels: list[str], picture: Callable[[int], np.ndarray]
-) -> Plate:
+) -> FigureWithData:
     assert method.components is not None
     activations = torch.cat([method.components(method.backbone(batch).flatten(2)) for batch in batches])
     side = math.isqrt(activations.shape[2])
@@ -47,7 +47,7 @@ def component_gallery(
                 ]
             )
         grid.append(cells)
-    return Plate(picture_grid(grid), table)
+    return FigureWithData(picture_grid(grid), table)
 
 
 def _patch(picture: np.ndarray, row: int, column: int, side: int) -> np.ndarray:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from cpde_core.cache import cache_entry
 from cpde_core.errors import CpdeError
-from cpde_core.files import replacing, stamp, write_file
+from cpde_core.io.cache import cache_entry
+from cpde_core.io.files import replacing, stamp, write_file
 from cpde_core.parallel import core_count, ordered_map
-from cpde_core.progress import progress
+from cpde_core.reports.progress import progress
 from cpde_image.data.entry import ImageEntry
 
 logger = logging.getLogger(__name__)

@@ -11,11 +11,11 @@ from typing import Literal
 from omegaconf import OmegaConf
 
 from cpde_core.errors import CpdeError, some_of
-from cpde_core.folders import class_names_on_path, composed, walk
-from cpde_core.lists import Row, find_lists, read_lines, read_table
-from cpde_core.pictures import is_picture
+from cpde_core.io.folders import class_names_on_path, normalize_unicode, walk
+from cpde_core.io.lists import Row, find_lists, read_lines, read_table
+from cpde_core.io.pictures import is_picture
+from cpde_core.io.splits import SPLITS, Split, check_disjoint, class_key, split_classes
 from cpde_core.settings import DataSettings
-from cpde_core.splits import SPLITS, Split, check_disjoint, class_key, split_classes
 from cpde_image.data.cifar import find_cifar, list_cifar
 from cpde_image.data.cub import read_boxes
 from cpde_image.data.entry import ImageEntry
@@ -119,7 +119,7 @@ def _from_tables(tables: Mapping[Split, list[Row] | None], entries: list[ImageEn
     """miniImageNet's `filename,label` tables."""
     by_name: dict[str, list[ImageEntry]] = defaultdict(list)
     for entry in entries:
-        by_name[composed(entry.path.name)].append(entry)
+        by_name[normalize_unicode(entry.path.name)].append(entry)
     catalogue: Catalogue = {}
     first_row: dict[Path, Row] = {}
     for split, rows in tables.items():

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cpde_core.errors import CpdeError
-from cpde_core.lists import read_lines
+from cpde_core.io.lists import read_lines
 
 
 def read_boxes(root: Path) -> dict[str, tuple[float, ...]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from cpde_core.pictures import read_picture
+from cpde_core.io.pictures import read_picture
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cpde_core.errors import CpdeError
-from cpde_core.folders import class_names_on_path, composed
-from cpde_core.lists import find_lists
-from cpde_core.splits import SPLITS, Split, check_disjoint, class_key, split_classes
+from cpde_core.io.folders import class_names_on_path, normalize_unicode
+from cpde_core.io.lists import find_lists
+from cpde_core.io.splits import SPLITS, Split, check_disjoint, class_key, split_classes
 from cpde_video.data.clip_lists import ListedClip, read_clip_list
 from cpde_video.data.cmn import cmn_lists
 from cpde_video.data.names import clip_stem, source_video, youtube_id
@@ -37,7 +37,7 @@ def build_catalogue(root: Path, splits: str | None, seed: int) -> list[Catalogue
     for split, clips in lists.items():
         for clip in clips:
             path = finder.find(clip) if finder else root / clip.name
-            label, name = spelling[class_key(clip.label)], composed(clip.name)
+            label, name = spelling[class_key(clip.label)], normalize_unicode(clip.name)
             entry = CatalogueEntry(split, label, name, clip.group or source_video(name), path)
             first = entries.setdefault(_identity(entry), entry)
             if first.label != label:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cpde_core.errors import CpdeError
-from cpde_core.lists import Row, read_lines, read_table
+from cpde_core.io.lists import Row, read_lines, read_table
 from cpde_video.data.names import VIDEO_SUFFIXES, is_video
 
 _CLIP_COLUMNS = ("path", "youtube_id", "filename", "file", "clip", "video")

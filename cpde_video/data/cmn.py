@@ -5,10 +5,10 @@ import logging
 from pathlib import Path
 from urllib.request import urlopen
 
-from cpde_core.cache import cache_entry
 from cpde_core.errors import CpdeError
-from cpde_core.files import hash_file, write_file
-from cpde_core.splits import Split
+from cpde_core.io.cache import cache_entry
+from cpde_core.io.files import hash_file, write_file
+from cpde_core.io.splits import Split
 
 logger = logging.getLogger(__name__)
 

@@ -7,17 +7,17 @@ from pathlib import Path
 from pydantic import Field, PositiveInt
 
 from cpde_core.errors import CpdeError, some_of
-from cpde_core.files import hash_values, holds_files, sole_writer, stamp, write_file
-from cpde_core.folders import composed
-from cpde_core.progress import progress
+from cpde_core.io.files import hash_values, holds_files, sole_writer, stamp, write_file
+from cpde_core.io.folders import normalize_unicode
+from cpde_core.io.splits import SPLITS
+from cpde_core.reports.progress import progress
+from cpde_core.reports.tables import csv_rows, text_table
 from cpde_core.settings import DataSettings, Settings
-from cpde_core.splits import SPLITS
-from cpde_core.tables import csv_rows, text_table
 from cpde_video.data.catalogue import CatalogueEntry, build_catalogue
 from cpde_video.data.store import FrameStore, MissingClip, StoredClip, StoreHeader
 from cpde_video.decoding.frame_folder import frame_files
 from cpde_video.decoding.pool import reading_clips
-from cpde_video.decoding.source import MOST_SAMPLED_FRAMES, Decoder, VideoError
+from cpde_video.decoding.source import MAX_SAMPLED_FRAMES, Decoder, VideoError
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ class ExtractConfig(Settings):
     data: DataSettings
     store: Path
     decoder: Decoder
-    frames: int = Field(ge=1, le=MOST_SAMPLED_FRAMES)
+    frames: int = Field(ge=1, le=MAX_SAMPLED_FRAMES)
     short_side: int = Field(ge=16, le=1080)
     workers: PositiveInt | None
 
@@ -52,7 +52,7 @@ def extract_frames(config: ExtractConfig) -> FrameStore:
             outcome = outcomes[entry.path] if entry.path else VideoError(entry.name, "not found.")
             common = {"split": entry.split, "label": entry.label, "name": entry.name}
             if isinstance(outcome, VideoError):
-                missing.append(MissingClip.model_validate(common | {"reason": composed(outcome.reason)}))
+                missing.append(MissingClip.model_validate(common | {"reason": normalize_unicode(outcome.reason)}))
             else:
                 clips.append(StoredClip.model_validate(common | {"group": entry.group, "digest": outcome}))
         rows = [(clip.split, clip.label, clip.name, clip.reason) for clip in missing]

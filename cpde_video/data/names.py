@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-from cpde_core.folders import composed
+from cpde_core.io.folders import normalize_unicode
 
 VIDEO_SUFFIXES = frozenset(
     ".3gp .asf .avi .dv .flv .gif .h264 .hevc .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .webm .wmv .y4m".split()  # noqa: E501, SIM905
@@ -20,7 +20,7 @@ def is_video(name: str) -> bool:
 
 def clip_stem(name: str) -> str:
     """A file's name without its video suffixes. Downloaders leave two, as in `a.mp4.mkv`."""
-    stem = composed(name)
+    stem = normalize_unicode(name)
     while is_video(stem):
         stem = stem[: stem.rfind(".")]
     return stem

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cpde_core.errors import CpdeError, some_of
-from cpde_core.folders import composed, walk
-from cpde_core.pictures import is_picture
-from cpde_core.splits import class_key
+from cpde_core.io.folders import normalize_unicode, walk
+from cpde_core.io.pictures import is_picture
+from cpde_core.io.splits import class_key
 from cpde_video.data.clip_lists import ListedClip
 from cpde_video.data.names import clip_stem, is_video, youtube_id
 
@@ -67,7 +67,7 @@ class ClipFinder:
                 path == written,
                 path.parent == written.parent,
                 class_key(path.parent.name) in owners,
-                composed(path.name) == name,
+                normalize_unicode(path.name) == name,
             )
 
         if len(candidates) == 1:

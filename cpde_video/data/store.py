@@ -4,11 +4,11 @@ from pathlib import Path
 
 from pydantic import PositiveInt
 
-from cpde_core.blobs import BlobFile
 from cpde_core.errors import CpdeError, some_of
-from cpde_core.formats import Header
+from cpde_core.io.blobs import BlobFile
+from cpde_core.io.formats import Header
+from cpde_core.io.splits import Split, class_key
 from cpde_core.settings import Settings
-from cpde_core.splits import Split, class_key
 from cpde_video.decoding.clip import Clip
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from cpde_core.pictures import decode_jpeg, encode_jpeg
+from cpde_core.io.pictures import decode_jpeg, encode_jpeg
 from cpde_video.decoding.read import sample_frames
 from cpde_video.decoding.source import Decoder, Sample, VideoRange
 

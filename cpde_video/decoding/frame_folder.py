@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from cpde_core.errors import CpdeError
-from cpde_core.folders import visible_entries
-from cpde_core.pictures import is_picture, read_picture
+from cpde_core.io.folders import visible_entries
+from cpde_core.io.pictures import is_picture, read_picture
 from cpde_video.decoding.source import Sample, VideoError, evenly_spaced
 
 

@@ -10,7 +10,7 @@ from cpde_core.errors import CpdeError
 from cpde_video.decoding.frame_folder import read_frame_folder
 from cpde_video.decoding.full import decode_full
 from cpde_video.decoding.packets import index_packets
-from cpde_video.decoding.source import MOST_SAMPLED_FRAMES, Decoder, Sample, VideoRange
+from cpde_video.decoding.source import MAX_SAMPLED_FRAMES, Decoder, Sample, VideoRange
 from cpde_video.decoding.sparse import decode_sparse
 from cpde_video.decoding.video_file import open_video
 from cpde_video.decoding.with_decord import decode_with_decord, suits_decord
@@ -37,8 +37,8 @@ def read_frames(
 def sample_frames(source: Path | VideoRange, count: int, decoder: Decoder, threads: int) -> Sample:
     if decoder not in get_args(Decoder):
         raise CpdeError(f"Unknown decoder {decoder!r}. Use av or decord.")
-    if not 1 <= count <= MOST_SAMPLED_FRAMES:
-        raise CpdeError(f"Ask for 1 to {MOST_SAMPLED_FRAMES} frames a clip, not {count}.")
+    if not 1 <= count <= MAX_SAMPLED_FRAMES:
+        raise CpdeError(f"Ask for 1 to {MAX_SAMPLED_FRAMES} frames a clip, not {count}.")
     if isinstance(source, VideoRange):
         return decode_full(source, count)
     if source.is_dir():

@@ -11,10 +11,10 @@ from cpde_core.errors import CpdeError
 
 Decoder = Literal["av", "decord"]
 
-MOST_PIXELS = 8192 * 4320
-MOST_SECONDS = 24 * 3600
-MOST_FRAMES = 3_000_000
-MOST_SAMPLED_FRAMES = 256
+MAX_PIXELS = 8192 * 4320
+MAX_SECONDS = 24 * 3600
+MAX_FRAMES = 3_000_000
+MAX_SAMPLED_FRAMES = 256
 
 
 class VideoError(CpdeError):
@@ -60,10 +60,10 @@ def evenly_spaced(total: int, count: int) -> list[int]:
 
 
 def check_resolution(source: object, width: int, height: int) -> None:
-    if width * height > MOST_PIXELS:
+    if width * height > MAX_PIXELS:
         raise VideoError(source, f"{width}×{height} is past the limit of 8192×4320 pixels. Scale it down.")
 
 
 def check_length(source: object, frames: int, seconds: float) -> None:
-    if frames > MOST_FRAMES or seconds > MOST_SECONDS:
-        raise VideoError(source, f"it is past the limit of 24 hours or {MOST_FRAMES:,} frames. Cut it into parts.")
+    if frames > MAX_FRAMES or seconds > MAX_SECONDS:
+        raise VideoError(source, f"it is past the limit of 24 hours or {MAX_FRAMES:,} frames. Cut it into parts.")

@@ -12,14 +12,14 @@ from av.sidedata.sidedata import Type as SideData
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from cpde_video.decoding.source import MOST_PIXELS, Sample, VideoError, check_resolution
+from cpde_video.decoding.source import MAX_PIXELS, Sample, VideoError, check_resolution
 
 _OPTIONS = {
     # Only formats that hold their own pictures. Playlists and the like name other files and addresses.
     "format_whitelist": "asf,avi,dv,flv,gif,h264,hevc,ivf,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mxf,ogg,yuv4mpegpipe",
     "protocol_whitelist": "file",
     # FFmpeg counts the padding of each row.
-    "max_pixels": str(MOST_PIXELS * 33 // 32),
+    "max_pixels": str(MAX_PIXELS * 33 // 32),
 }
 _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
 

@@ -9,12 +9,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cpde_core.explanation import ScoreParts, blend, classes_built_on, occlusion, split_score
-from cpde_core.pages import as_picture, overlay, write_page
-from cpde_core.primitive_head import HeadSettings
+from cpde_core.cpde.head import HeadSettings
+from cpde_core.fewshot.attribution import ScoreParts, blend, classes_built_on, occlusion, split_score
+from cpde_core.reports.pages import as_picture, overlay, write_page
 from cpde_video.decoding.clip import Clip
-from cpde_video.models.heatmaps import TracedFrames
-from cpde_video.models.model import VideoModel
+from cpde_video.features.heatmaps import TracedFrames
+from cpde_video.features.model import VideoModel
 from cpde_video.recognition.storage import Example
 
 if TYPE_CHECKING:

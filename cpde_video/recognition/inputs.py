@@ -12,11 +12,11 @@ import torch
 from torch import Tensor
 
 from cpde_core.errors import CpdeError
-from cpde_core.progress import progress
+from cpde_core.reports.progress import progress
 from cpde_video.decoding.clip import Clip
 from cpde_video.decoding.pool import reading_clips
 from cpde_video.decoding.source import Sample, VideoError, VideoRange, evenly_spaced
-from cpde_video.models.model import ModelSettings, VideoModel
+from cpde_video.features.model import ModelSettings, VideoModel
 
 # The mapping is a pytorchvideo clip, with its frames under "video".
 ClipInput = str | PathLike[str] | VideoRange | np.ndarray | Tensor | Mapping[str, Any]

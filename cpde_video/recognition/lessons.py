@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cpde_core.errors import CpdeError, some_of
-from cpde_core.folders import composed, visible_entries
-from cpde_core.lists import Row, read_table
-from cpde_core.splits import class_key
+from cpde_core.io.folders import normalize_unicode, visible_entries
+from cpde_core.io.lists import Row, read_table
+from cpde_core.io.splits import class_key
 from cpde_video.data.names import is_video
 from cpde_video.data.search import clips_under
 from cpde_video.decoding.source import VideoRange
@@ -19,7 +19,7 @@ _TIME = re.compile(r"(?:(?:(\d+):)?([0-5]?\d):(?=[0-5]\d))?((?:\d+(?:\.\d*)?|\.\
 
 
 @dataclass(frozen=True)
-class Lesson:
+class LabeledClip:
     label: str
     source: Path | VideoRange
 
@@ -27,11 +27,11 @@ class Lesson:
     def name(self) -> str:
         """Without its folders, which a shared recogniser should not give away."""
         if isinstance(self.source, VideoRange):
-            return composed(str(replace(self.source, path=Path(self.source.path).name)))
-        return composed(self.source.name)
+            return normalize_unicode(str(replace(self.source, path=Path(self.source.path).name)))
+        return normalize_unicode(self.source.name)
 
 
-def read_lessons(location: Path) -> list[Lesson]:
+def read_lessons(location: Path) -> list[LabeledClip]:
     if not location.exists():
         raise CpdeError(f"There is no folder or file {location}.")
     if location.is_file() and is_video(location.name):
@@ -39,14 +39,14 @@ def read_lessons(location: Path) -> list[Lesson]:
     return _from_folders(location) if location.is_dir() else _from_table(location)
 
 
-def _from_folders(root: Path) -> list[Lesson]:
+def _from_folders(root: Path) -> list[LabeledClip]:
     entries = visible_entries(root)
     lessons = []
     for folder in filter(Path.is_dir, entries):
         clips = list(clips_under(folder))
         if not clips:
             logger.warning("%s holds no videos, so it is not a class.", folder)
-        lessons += [Lesson(composed(folder.name), clip) for clip in clips]
+        lessons += [LabeledClip(normalize_unicode(folder.name), clip) for clip in clips]
     if not lessons:
         raise CpdeError(f"{root} has no class folders with videos. Arrange it as {root}/<class>/<clip>.mp4.")
     if loose := [entry.name for entry in entries if entry.is_file() and is_video(entry.name)]:
@@ -54,7 +54,7 @@ def _from_folders(root: Path) -> list[Lesson]:
     return lessons
 
 
-def _from_table(path: Path) -> list[Lesson]:
+def _from_table(path: Path) -> list[LabeledClip]:
     rows = read_table(path, {"path", "label"}.issubset)
     if not rows:
         raise CpdeError(f"{path} needs the header path,start,end,label and a row for each example.")
@@ -66,7 +66,9 @@ def _from_table(path: Path) -> list[Lesson]:
         name, label = row.cells["path"], " ".join(row.cells["label"].split())
         if not name or not label:
             raise CpdeError(f"{row.place} needs both a path and a label.")
-        lessons.append(Lesson(spelling.setdefault(class_key(label), label), _source(row, _locate(path.parent, name))))
+        lessons.append(
+            LabeledClip(spelling.setdefault(class_key(label), label), _source(row, _locate(path.parent, name)))
+        )
     return lessons
 
 
@@ -77,7 +79,7 @@ def _locate(table_folder: Path, name: str) -> Path:
         if path.exists():
             return path
         neighbours = visible_entries(path.parent) if path.parent.is_dir() else []
-        if match := next((entry for entry in neighbours if composed(entry.name) == path.name), None):
+        if match := next((entry for entry in neighbours if normalize_unicode(entry.name) == path.name), None):
             return match
     return table_folder / written
 

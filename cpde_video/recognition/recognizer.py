@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, TypeVar, get_args
 import torch
 from torch import Tensor
 
-from cpde_core.calibration import Calibration, familiarity
-from cpde_core.classifiers import resolve_classifier
 from cpde_core.errors import CpdeError
+from cpde_core.fewshot.calibration import Calibration, familiarity
+from cpde_core.fewshot.classifiers import resolve_classifier
+from cpde_core.fewshot.support_set import SupportSet
 from cpde_core.parallel import batched
-from cpde_core.taught import TaughtClasses
 from cpde_video.decoding.source import VideoError
-from cpde_video.models.encoder import Precision
-from cpde_video.models.model import ModelSettings, VideoModel, load_model
+from cpde_video.features.encoder import Precision
+from cpde_video.features.model import ModelSettings, VideoModel, load_model
 from cpde_video.recognition.defaults import DEFAULT_MODEL, PREDICT_THRESHOLD, SCAN_THRESHOLD, check_threshold
 from cpde_video.recognition.inputs import ClipInput, as_inputs, input_features, reading_inputs
 from cpde_video.recognition.lessons import read_lessons
@@ -24,8 +24,8 @@ from cpde_video.recognition.storage import Classifier, Example, RecognizerHeader
 from cpde_video.recognition.teaching import check_lessons, embed_lessons
 
 if TYPE_CHECKING:
+    from cpde_video.footage.scan import Timeline
     from cpde_video.recognition.explain import Explanation
-    from cpde_video.recognition.scan import Timeline
 
 T = TypeVar("T")
 
@@ -54,8 +54,8 @@ class ActionRecognizer:
         self.classes = _classes_of(examples)
         targets = torch.tensor([self.classes.index(example.record.label) for example in examples])
         embeddings = model.embed(example.features for example in examples)
-        self.taught = TaughtClasses(embeddings, targets, model.head.order_channels, name_vectors)
-        self.classifier = resolve_classifier(classifier, self.taught.members)
+        self.taught = SupportSet(embeddings, targets, model.head.order_channels, name_vectors)
+        self.classifier = resolve_classifier(classifier, self.taught.one_hot)
         self.calibration = calibration or Calibration.fit(self.taught, self.classifier)
 
     @classmethod
@@ -140,7 +140,7 @@ class ActionRecognizer:
         the examples, within 1 to 5 seconds.
         """
         # pytorchvideo takes seconds to import, which `predict` should not pay.
-        from cpde_video.recognition.scan import scan_video
+        from cpde_video.footage.scan import scan_video
 
         return scan_video(self, video, threshold, window_seconds)
 
@@ -153,17 +153,17 @@ class ActionRecognizer:
             return explain_clip(self, _unless_error(next(clips)), threshold)
 
     def judge(self, embeddings: Tensor) -> tuple[Tensor, Tensor]:
-        """Each embedding's probabilities and standings, both [Q, classes]. See `Calibration`."""
+        """Each embedding's probabilities and z_scores, both [Q, classes]. See `Calibration`."""
         scores = prototype_scores = self.taught.scores(embeddings).total[0]
         if self.classifier != "prototype":
             scores = self.taught.scores(embeddings, self.classifier).total[0]
-        return self.calibration.probabilities(scores), self.calibration.standings(prototype_scores)
+        return self.calibration.probabilities(scores), self.calibration.z_scores(prototype_scores)
 
     def classify(self, embeddings: Tensor, threshold: float = PREDICT_THRESHOLD) -> list[Prediction]:
         """`predict`, for what `embed` returned."""
         predictions = []
-        all_probabilities, standings = self.judge(embeddings)
-        for probabilities, share in zip(all_probabilities, familiarity(standings).tolist(), strict=True):
+        all_probabilities, z_scores = self.judge(embeddings)
+        for probabilities, share in zip(all_probabilities, familiarity(z_scores).tolist(), strict=True):
             ranking = probabilities.argsort(descending=True, stable=True).tolist()
             scores = {self.classes[number]: float(probabilities[number]) for number in ranking}
             label = self.classes[ranking[0]] if share >= threshold else None

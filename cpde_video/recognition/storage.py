@@ -8,13 +8,13 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from cpde_core.calibration import Calibration
 from cpde_core.errors import CpdeError
-from cpde_core.formats import Header
+from cpde_core.fewshot.calibration import Calibration
+from cpde_core.io.formats import Header
+from cpde_core.io.tensor_files import load_tensors, save_tensors, under
 from cpde_core.settings import Settings
-from cpde_core.tensor_files import load_tensors, save_tensors, under
 from cpde_video.decoding.clip import Clip
-from cpde_video.models.model import ModelSettings
+from cpde_video.features.model import ModelSettings
 
 Classifier = Literal["auto", "prototype", "logistic"]
 

@@ -6,33 +6,33 @@ from collections.abc import Sequence
 from cpde_core.errors import CpdeError, some_of
 from cpde_video.decoding.clip import Clip
 from cpde_video.decoding.source import Sample, VideoError
-from cpde_video.models.model import VideoModel
+from cpde_video.features.model import VideoModel
 from cpde_video.recognition.inputs import encode_readable, reading_inputs
-from cpde_video.recognition.lessons import Lesson
+from cpde_video.recognition.lessons import LabeledClip
 from cpde_video.recognition.storage import Example, ExampleRecord
 
 logger = logging.getLogger(__name__)
 
-MOST_EXAMPLES = 5000
+MAX_EXAMPLES = 5000
 _THUMBNAIL_SIDE, _THUMBNAIL_QUALITY = 160, 75
 
 
-def check_lessons(lessons: Sequence[Lesson], known: Sequence[Example]) -> None:
+def check_lessons(lessons: Sequence[LabeledClip], known: Sequence[Example]) -> None:
     labels = {lesson.label for lesson in lessons} | {example.record.label for example in known}
     if len(labels) < 2:
         raise CpdeError(
             f"A recogniser needs 2 classes or more, and there is only {some_of(labels)}. "
             "To spot one action, add a class of clips without it."
         )
-    if len(lessons) + len(known) > MOST_EXAMPLES:
+    if len(lessons) + len(known) > MAX_EXAMPLES:
         raise CpdeError(
-            f"{len(lessons) + len(known)} examples are past the limit of {MOST_EXAMPLES}. "
+            f"{len(lessons) + len(known)} examples are past the limit of {MAX_EXAMPLES}. "
             "Keep a few dozen of each class."
         )
 
 
 def embed_lessons(
-    model: VideoModel, lessons: Sequence[Lesson], known: Sequence[Example], thumbnails: bool
+    model: VideoModel, lessons: Sequence[LabeledClip], known: Sequence[Example], thumbnails: bool
 ) -> list[Example]:
     """The known examples and the new ones. A bad file is reported and left out, unless its class would vanish."""
     examples = {(example.record.label, example.record.digest): example for example in known}

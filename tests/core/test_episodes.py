@@ -7,8 +7,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 
 from cpde_core import CpdeError, evaluate_episodes
-from cpde_core.episodes import sample_episodes
-from cpde_core.scoring import Scorer
+from cpde_core.fewshot.episodes import sample_episodes
+from cpde_core.fewshot.scoring import Scorer
 
 
 def clusters(classes=8, each=12, channels=16, seed=0):
@@ -92,8 +92,8 @@ def test_auto_goes_by_the_shots(shot, name):
 def test_scores_do_not_depend_on_whether_a_gram_matrix_is_kept():
     embeddings, labels = clusters()
     [batch] = sample_episodes(labels.tolist(), 4, 3, 2, 20, seed=0)
-    members = torch.eye(4).repeat_interleave(3, 0)
-    direct, cached = (Scorer(embeddings, 4, None, products).scores(batch, members).total for products in (0, 10**9))
+    one_hot = torch.eye(4).repeat_interleave(3, 0)
+    direct, cached = (Scorer(embeddings, 4, None, products).scores(batch, one_hot).total for products in (0, 10**9))
     assert torch.allclose(direct, cached, atol=1e-5)
 
 

@@ -7,11 +7,11 @@ import torch
 from safetensors.torch import save_file
 
 from cpde_core import CpdeError
-from cpde_core.blobs import BlobFile
-from cpde_core.files import sole_writer, write_file
-from cpde_core.formats import Header
-from cpde_core.tables import csv_rows, text_table
-from cpde_core.tensor_files import load_tensors, save_tensors
+from cpde_core.io.blobs import BlobFile
+from cpde_core.io.files import sole_writer, write_file
+from cpde_core.io.formats import Header
+from cpde_core.io.tensor_files import load_tensors, save_tensors
+from cpde_core.reports.tables import csv_rows, text_table
 
 
 class Note(Header):

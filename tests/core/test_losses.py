@@ -3,9 +3,9 @@ import math
 import pytest
 import torch
 
+from cpde_cli.config import config_arguments
 from cpde_core import PrimitiveHead, er_loss, sparseness_loss
-from cpde_core.config import config_arguments
-from cpde_core.primitive_head import HeadSettings
+from cpde_core.cpde.head import HeadSettings
 
 FEATURES = torch.tensor([[1.0, -2.0, 3.0, -4.0], [0.5, 1.0, -1.0, 2.0]])
 WEIGHTS = torch.tensor([[0.1, -0.9, 0.8, 0.0], [0.7, 0.0, 0.1, -0.6]])

@@ -6,12 +6,12 @@ import torch
 from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from cpde_core.augment import Augmentation
-from cpde_core.config import config_arguments
-from cpde_core.runs import Run
+from cpde_cli.config import config_arguments
+from cpde_core.training.augment import Augmentation
 from cpde_core.training.checkpoint import Checkpoint
+from cpde_core.training.runs import Run
 from cpde_core.training.settings import TrainSettings
-from cpde_video.method import VideoMethod
+from cpde_video.experiments.method import VideoMethod
 from tests.helpers import CPDE, cpde
 
 

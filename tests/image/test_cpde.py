@@ -4,10 +4,10 @@ import json
 import pytest
 import torch
 
-from cpde_core.config import config_arguments
+from cpde_cli.config import config_arguments
+from cpde_image.cpde.split_head import SplitHead, SplitSettings, distant_permutations
+from cpde_image.experiments.train import TrainImageConfig
 from cpde_image.model import build_method
-from cpde_image.split_head import SplitHead, SplitSettings, distant_permutations
-from cpde_image.train import TrainImageConfig
 from tests.helpers import cpde
 
 

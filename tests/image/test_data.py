@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from cpde_core import CpdeError
-from cpde_core.pictures import read_picture
+from cpde_core.io.pictures import read_picture
 from cpde_image.data.array import decode_images
 from cpde_image.data.catalogue import ImageDataSettings, build_catalogue, standard_split
 from tests.helpers import write_class_images

@@ -9,6 +9,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import torch
 
 from cpde_core import CpdeError
 from cpde_video import ActionRecognizer
@@ -21,6 +22,8 @@ MODELS = {"siglip": None, "lstm": "lstm-run", "residual": "residual-run"}
 
 @pytest.fixture
 def stored(tmp_path, monkeypatch):
+    # The answers were given in float32.
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
     monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "stored"))
 
 

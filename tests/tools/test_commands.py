@@ -6,11 +6,11 @@ from pathlib import Path
 import cpde_configs
 import pytest
 
-from cpde_core.config import config_arguments
+from cpde_cli.config import config_arguments
+from cpde_image.experiments.train import TrainImageConfig
 from cpde_image.model import build_method
-from cpde_image.train import TrainImageConfig
 from cpde_tools.__main__ import COMMANDS
-from cpde_video.train import TrainVideoConfig
+from cpde_video.experiments.train import TrainVideoConfig
 from tests.helpers import CPDE, cpde
 
 ROOT = Path(__file__).parents[2]

@@ -9,13 +9,13 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from cpde_core import CpdeError
 from cpde_video import list_models
-from cpde_video.models.backbones import load_backbone
-from cpde_video.models.class_names import as_words, text_features
-from cpde_video.models.constants import load_constants
-from cpde_video.models.heads import LstmHead, ResidualHead, StatisticsHead, TemporalSettings
-from cpde_video.models.heatmaps import TracedFrames
-from cpde_video.models.model import load_model
-from cpde_video.models.weights import Weights
+from cpde_video.backbones.networks import load_backbone
+from cpde_video.backbones.weights import Weights
+from cpde_video.features.class_names import as_words, text_features
+from cpde_video.features.constants import load_constants
+from cpde_video.features.heads import LstmHead, ResidualHead, StatisticsHead, TemporalSettings
+from cpde_video.features.heatmaps import TracedFrames
+from cpde_video.features.model import load_model
 
 
 @pytest.fixture(scope="module")

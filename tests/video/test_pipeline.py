@@ -8,11 +8,11 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from cpde_core.cache import cache_entries
+from cpde_core.io.cache import cache_entries
+from cpde_video.backbones import networks as backbones
 from cpde_video.data.store import FrameStore
-from cpde_video.models import backbones
-from cpde_video.models.model import load_model
-from cpde_video.train import _training_clips
+from cpde_video.experiments.train import _training_clips
+from cpde_video.features.model import load_model
 from tests.helpers import class_frames, cpde, plain_decode, write_video
 
 

@@ -10,9 +10,9 @@ from pytorchvideo.data.encoded_video import EncodedVideo
 
 from cpde_core import CpdeError
 from cpde_video import ActionRecognizer, VideoError, VideoRange, read_frames
-from cpde_video.models.encoder import FrameEncoder
+from cpde_video.features.encoder import FrameEncoder
+from cpde_video.footage.scan import best_path
 from cpde_video.recognition.lessons import read_lessons
-from cpde_video.recognition.scan import best_path
 from tests.helpers import class_frames, cpde, json_lines, write_class_videos, write_video
 
 

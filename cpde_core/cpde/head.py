@@ -1,0 +1,67 @@
+"""The primitive-enhancing head of CPDE (Zou et al., ACM MM 2020), sections 3.1, 3.3 and 3.4."""
+
+import torch
+import torch.nn.functional as F
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from cpde_core.cpde.er import er_loss
+from cpde_core.cpde.sparseness import sparseness_loss
+from cpde_core.settings import Settings
+
+
+class ERSettings(Settings):
+    weight: NonNegativeFloat
+    top: PositiveInt
+    enlarge: NonNegativeFloat
+    reduce: NonNegativeFloat
+    normalize: bool
+    literal: bool
+    warmup_epochs: NonNegativeInt
+
+
+class HeadSettings(Settings):
+    """See `configs/head/cpde.yaml`."""
+
+    temperature: PositiveFloat
+    absolute: bool
+    sparseness: NonNegativeFloat
+    er: ERSettings
+
+
+class PrimitiveHead(nn.Module):
+    """A cosine classifier over the training classes, with the losses that enhance their primitives."""
+
+    def __init__(self, channels: int, classes: int, settings: HeadSettings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.weight = nn.Linear(channels, classes, bias=False).weight
+
+    @property
+    def class_weights(self) -> Tensor:
+        """W [classes, D]: how much each channel, or primitive, matters to each class."""
+        return self.weight.abs() if self.settings.absolute else self.weight
+
+    def logits(self, features: Tensor) -> Tensor:
+        """[B, D] → [B, classes]."""
+        # τ would multiply the rounding errors of half precision.
+        with torch.autocast(features.device.type, enabled=False):
+            return self.settings.temperature * F.normalize(features.float()) @ F.normalize(self.class_weights).T
+
+    def forward(self, features: Tensor, labels: Tensor) -> dict[str, Tensor]:
+        """Return each loss term, unweighted, and the norms that show a loss being met by shrinking."""
+        features, logits, er = features.float(), self.logits(features), self.settings.er
+        enhanced = F.normalize(features) if er.normalize else features
+        return {
+            "classification": F.cross_entropy(logits, labels),
+            "sparseness": sparseness_loss(self.weight),
+            "er": er_loss(enhanced, self.weight, labels, er.top, er.enlarge, er.reduce, literal=er.literal),
+            "train_accuracy": 100 * (logits.argmax(1) == labels).float().mean(),
+            "feature_norm": features.detach().norm(dim=1).mean(),
+            "weight_norm": self.weight.detach().norm(dim=1).mean(),
+        }
+
+    def loss_weights(self, epoch: int) -> dict[str, float]:
+        er = self.settings.er
+        warmth = min(1.0, (epoch + 1) / (er.warmup_epochs + 1))
+        return {"classification": 1.0, "sparseness": self.settings.sparseness, "er": warmth * er.weight}

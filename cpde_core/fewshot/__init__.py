@@ -1,0 +1,1 @@
+"""From embeddings to answers: episodes, views and their weights, classifiers, support sets and calibration."""

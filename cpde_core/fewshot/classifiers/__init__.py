@@ -1,0 +1,37 @@
+"""Classifiers for new classes, batched over episodes.
+
+Each takes a `Kernel` and the one-hot classes of the support examples, `one_hot` [S, way], and returns
+scores [E, Q, way], of which the highest wins.
+"""
+
+from collections.abc import Callable
+from typing import Literal
+
+from torch import Tensor
+
+from cpde_core.errors import CpdeError
+from cpde_core.fewshot.classifiers.kernel import Kernel
+from cpde_core.fewshot.classifiers.linear import linear_svm, logistic_regression
+from cpde_core.fewshot.classifiers.neighbour import cosine_neighbour, euclidean_neighbour
+from cpde_core.fewshot.classifiers.prototype import nearest_prototype
+
+ClassifierName = Literal["auto", "prototype", "logistic", "svm", "cosine_nn", "euclidean_nn"]
+
+CLASSIFIERS: dict[ClassifierName, Callable[[Kernel, Tensor], Tensor]] = {
+    "prototype": nearest_prototype,
+    "logistic": logistic_regression,
+    "svm": linear_svm,
+    "cosine_nn": cosine_neighbour,
+    "euclidean_nn": euclidean_neighbour,
+}
+
+
+def resolve_classifier(name: ClassifierName, one_hot: Tensor) -> ClassifierName:
+    """`auto` is whichever does better on validation episodes with so many examples a class."""
+    if name == "auto":
+        fewest, most = one_hot.sum(0).aminmax()
+        # Even with weights, logistic regression slights a class that has far fewer examples than the others.
+        return "logistic" if fewest >= 2 and most <= 1.5 * fewest else "prototype"
+    if name not in CLASSIFIERS:
+        raise CpdeError(f"Unknown classifier {name!r}. Use auto, {', '.join(CLASSIFIERS)}.")
+    return name

@@ -1,0 +1,1 @@
+"""Files: safe writing, versioned formats, caches and users' lists."""

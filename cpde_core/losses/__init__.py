@@ -1,1 +1,0 @@
-"""CPDE's loss terms, one a file."""

@@ -1,0 +1,1 @@
+"""What people read: pages, plots, tables and progress bars."""

@@ -1,0 +1,50 @@
+"""Self-contained HTML pages, and the pictures on them."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch.nn.functional as F
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from matplotlib import colormaps
+from PIL import Image
+from torch import Tensor
+
+from cpde_core.io.files import write_file
+from cpde_core.io.pictures import encode_jpeg
+
+TEMPLATES = Path(__file__).with_name("templates")
+
+
+def write_page(path: Path, template: Path, **values: Any) -> None:
+    """Render a template that extends `page.html`. Every value is escaped."""
+    loader = FileSystemLoader([template.parent, TEMPLATES])
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment.filters["percent"] = lambda share: f"{share:.0%}"
+    environment.filters["source"] = _data_address
+    write_file(path, environment.get_template(template.name).render(values))
+
+
+def as_picture(pixels: Tensor) -> np.ndarray:
+    """[3, H, W] in 0..255 → uint8 [H, W, 3]."""
+    return pixels.permute(1, 2, 0).cpu().byte().numpy()
+
+
+def overlay(picture: np.ndarray, heat: Tensor, hottest: float | None = None) -> np.ndarray:
+    """Colour a picture by a coarse heatmap [h, w]. What does not count for the score is dimmed."""
+    smooth = F.interpolate(heat[None, None].float().cpu(), picture.shape[:2], mode="bilinear")[0, 0]
+    level = (smooth / max(hottest or float(heat.max()), 1e-12)).clamp(0, 1).square().numpy()
+    colour = 255 * colormaps["inferno"](0.1 + 0.85 * level)[..., :3]
+    opacity = 0.35 + 0.25 * level[..., None]
+    return ((1 - opacity) * (picture + picture.mean(2, keepdims=True)) / 2 + opacity * colour).astype(np.uint8)
+
+
+def _data_address(picture: np.ndarray | Path) -> str:
+    """Pixels as a JPEG, or a PNG file as it is."""
+    kind, data = (
+        ("png", picture.read_bytes())
+        if isinstance(picture, Path)
+        else ("jpeg", encode_jpeg(Image.fromarray(picture), 85))
+    )
+    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"

@@ -1,0 +1,1 @@
+"""Pretrained networks, one file for each family, and where their weights come from."""

@@ -1,0 +1,1 @@
+"""From frames to embeddings: the crop, the backbone's runtime and cache, and the temporal heads."""

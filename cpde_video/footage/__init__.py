@@ -1,0 +1,1 @@
+"""Long videos: windows, segments and what is made of them."""

@@ -1,1 +1,0 @@
-"""Video models: a backbone for single frames, a temporal head, and their preprocessing."""
