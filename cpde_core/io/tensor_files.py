@@ -29,13 +29,14 @@ def load_tensors(path: Path, kind: type[H]) -> tuple[H, dict[str, Tensor]]:
     try:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
-            header = kind.loads(metadata.get("header", "{}"), path)
+            if "header" not in metadata:
+                raise CpdeError(f"{path} is not a {kind.FORMAT}.")
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
     except SafetensorError as error:
         raise CpdeError(f"{path} is damaged, or is not a {kind.FORMAT} ({error}).") from error
     if metadata.get("sha256") != _checksum(metadata["header"], tensors):
         raise CpdeError(f"{path} is damaged: its contents do not match its checksum.")
-    return header, tensors
+    return kind.loads(metadata["header"], path, tensors), tensors
 
 
 def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -23,6 +23,25 @@ class NewerNote(Note):
     VERSION = 2
 
 
+class NewestNote(Note):
+    VERSION = 3
+    MIGRATIONS = {  # noqa: RUF012
+        1: lambda fields, tensors: fields.update(count=len(tensors["x"])),
+        2: lambda fields, tensors: tensors.update(x=tensors["x"] / fields["count"]),
+    }
+
+    count: int
+
+
+def test_an_old_file_goes_through_every_later_migration(tmp_path):
+    save_tensors(tmp_path / "old", Note(), {"x": torch.tensor([2.0, 6.0])})
+    header, tensors = load_tensors(tmp_path / "old", NewestNote)
+    assert (header.count, tensors["x"].tolist()) == (2, [1, 3])
+    save_tensors(tmp_path / "incomplete", Note(), {"y": torch.zeros(1)})
+    with pytest.raises(CpdeError, match="not a whole version 1"):
+        load_tensors(tmp_path / "incomplete", NewestNote)
+
+
 def test_a_full_disk_leaves_the_earlier_file_whole(tmp_path, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
