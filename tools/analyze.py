@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from cpde_cli.command import run
-from cpde_core.io.files import check_output
+from cpde_core.io.outputs import check_output
 from cpde_core.reports.text import printable
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from cpde_cli.arguments import open_recognizer, recognizer_parser
 from cpde_cli.command import run
-from cpde_core.io.files import check_output
+from cpde_core.io.outputs import check_output
 from cpde_core.reports.text import printable
 from cpde_video.recognition.defaults import PREDICT_THRESHOLD
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cpde_cli.arguments import open_recognizer, recognizer_parser
 from cpde_cli.command import run
-from cpde_core.io.files import check_output, write_file
+from cpde_core.io.outputs import check_output, write_output
 from cpde_video.recognition.defaults import SCAN_THRESHOLD
 
 
@@ -32,7 +32,7 @@ def main(arguments: list[str]) -> None:
         cells = [(clock(start), clock(end), label, f"{score:.0%}") for start, end, label, score in rows]
         print(text_table(("start", "end", "label", "score"), cells))
     if options.vtt:
-        write_file(options.vtt, as_webvtt(timeline))
+        write_output(options.vtt, as_webvtt(timeline))
     if options.timeline:
         plot_timeline(timeline, recognizer.classes, options.video.name, options.timeline)
 

@@ -4,6 +4,8 @@ import hashlib
 import itertools
 import json
 import os
+import shutil
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,17 +16,25 @@ from cpde_core.errors import CpdeError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path that takes the place of `path` once the block has written it whole."""
+def replacing(path: Path, like: Path | None = None) -> Iterator[Path]:
+    """Yield a temporary path that takes the place of `path` once the block has written it whole.
+
+    It has the permissions of the file that it replaces, or of `like`, and a link stays a link.
+    """
     if path.is_dir():
         raise CpdeError(f"{path} is a folder. Name a file.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    target, like = Path(os.path.realpath(path)), like or path
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{target.name}.{threading.get_native_id()}.partial")
     try:
+        # A private file's contents must not be readable while they are being written either.
+        partial.touch(0o600 if like.exists() else 0o666)
         yield partial
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
-        partial.replace(path)
+        if like.exists():
+            shutil.copymode(like, partial)
+        partial.replace(target)
     except OSError as error:
         raise OSError(f"Cannot write {path}: {error.strerror or error}. Earlier files are intact.") from error
     finally:
@@ -41,7 +51,8 @@ def keep_copy(path: Path, name_for: Callable[[int], str]) -> Path:
     """Copy a file that is about to be replaced to the first free name beside it, counting from 1."""
     candidates = (path.with_name(name_for(number)) for number in itertools.count(1))
     copy = next(candidate for candidate in candidates if not candidate.exists())
-    write_file(copy, path.read_bytes())
+    with replacing(copy, like=path) as partial:
+        shutil.copyfile(path, partial)
     return copy
 
 
@@ -62,12 +73,6 @@ def sole_writer(path: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-def check_output(path: Path | None, *suffixes: str) -> None:
-    """Insisting on the suffix keeps swapped arguments from overwriting a video or a recogniser."""
-    if path and path.suffix.lower() not in suffixes:
-        raise CpdeError(f"{path} should end in {' or '.join(suffixes)}.")
 
 
 def holds_files(folder: Path) -> bool:

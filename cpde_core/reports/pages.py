@@ -11,7 +11,7 @@ from matplotlib import colormaps
 from PIL import Image
 from torch import Tensor
 
-from cpde_core.io.files import write_file
+from cpde_core.io.outputs import SIGNATURE, write_output
 from cpde_core.io.pictures import encode_jpeg
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -23,7 +23,7 @@ def write_page(path: Path, template: Path, **values: Any) -> None:
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters["percent"] = lambda share: f"{share:.0%}"
     environment.filters["source"] = _data_address
-    write_file(path, environment.get_template(template.name).render(values))
+    write_output(path, environment.get_template(template.name).render(values, signature=SIGNATURE), ".html", ".htm")
 
 
 def as_picture(pixels: Tensor) -> np.ndarray:

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from cpde_core.io.files import replacing
+from cpde_core.io.outputs import SIGNATURE
 
 
 def new_figure(width_inches: float, height_inches: float) -> Figure:
@@ -15,8 +16,9 @@ def new_figure(width_inches: float, height_inches: float) -> Figure:
 
 def save_figure(figure: Figure, path: Path) -> None:
     """The path's suffix chooses the format."""
+    kind = path.suffix.lower().removeprefix(".")
     for text in figure.findobj(Text):
         text.set_parse_math(False)
     with replacing(path) as partial, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(partial, format=path.suffix.removeprefix("."))
+        figure.savefig(partial, format=kind, metadata={"Creator": SIGNATURE})

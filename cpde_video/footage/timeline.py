@@ -3,6 +3,7 @@
 import html
 from pathlib import Path
 
+from cpde_core.io.outputs import SIGNATURE
 from cpde_core.reports.plots import new_figure, save_figure
 from cpde_core.reports.text import printable
 from cpde_video.footage.scan import Timeline
@@ -19,7 +20,7 @@ def as_webvtt(timeline: Timeline) -> str:
         f"{html.escape(printable(segment.label), quote=False)}\n"
         for segment in timeline.segments
     )
-    return "\n".join(["WEBVTT\n", *cues])
+    return "\n".join(["WEBVTT\n", f"NOTE {SIGNATURE}\n", *cues])
 
 
 def plot_timeline(timeline: Timeline, classes: list[str], title: str, path: Path) -> None:

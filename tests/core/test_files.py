@@ -8,9 +8,11 @@ from safetensors.torch import save_file
 
 from cpde_core import CpdeError
 from cpde_core.io.blobs import BlobFile
-from cpde_core.io.files import sole_writer, write_file
+from cpde_core.io.files import keep_copy, sole_writer, write_file
 from cpde_core.io.formats import Header
+from cpde_core.io.outputs import write_output
 from cpde_core.io.tensor_files import load_tensors, save_tensors
+from cpde_core.reports.plots import new_figure, save_figure
 from cpde_core.reports.tables import csv_rows, text_table
 
 
@@ -51,6 +53,28 @@ def test_a_full_disk_leaves_the_earlier_file_whole(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space left"):
         write_file(tmp_path / "a", "later")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a", "earlier")]
+
+
+@pytest.mark.parametrize("suffix", [".png", ".pdf", ".svg"])
+def test_an_output_replaces_only_what_cpde_made(tmp_path, suffix):
+    ours, theirs = tmp_path / f"ours{suffix}", tmp_path / f"theirs{suffix}"
+    save_figure(new_figure(1, 1), ours)
+    new_figure(1, 1).savefig(theirs)
+    before = theirs.read_bytes()
+    write_output(ours, "new")
+    with pytest.raises(CpdeError, match="left as it is"):
+        write_output(theirs, "new")
+    assert (ours.read_text(), theirs.read_bytes()) == ("new", before)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="concerns POSIX modes and links")
+def test_a_private_file_and_its_backup_stay_private_and_a_link_stays_a_link(tmp_path):
+    (tmp_path / "real").touch(0o600)
+    (tmp_path / "link").symlink_to("real")
+    write_file(tmp_path / "link", "new")
+    backup = keep_copy(tmp_path / "real", lambda number: f"copy{number}")
+    assert (tmp_path / "link").is_symlink() and backup.read_text() == "new"
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {0o600}
 
 
 def test_a_full_database_keeps_what_it_had(tmp_path):

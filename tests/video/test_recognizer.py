@@ -178,7 +178,7 @@ def test_scan_finds_the_taught_stretches_and_embeds_each_frame_once(
     )
     assert sum(embedded_frames) == 16 * 5
     subtitles = (tmp_path / "a.vtt").read_text()
-    assert subtitles.startswith("WEBVTT\n\n00:00:00.000 --> 00:00:0") and subtitles.endswith("00:00:16.000\npurple\n")
+    assert "\n\n00:00:00.000 --> 00:00:0" in subtitles and subtitles.endswith("00:00:16.000\npurple\n")
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
 
 
