@@ -8,8 +8,9 @@ import numpy as np
 from PIL import Image
 
 from cpde_core.io.pictures import decode_jpeg, encode_jpeg
+from cpde_video.decoding.frames import Frames
 from cpde_video.decoding.read import sample_frames
-from cpde_video.decoding.source import Decoder, Sample, VideoRange
+from cpde_video.decoding.source import Decoder, VideoRange
 
 SHORT_SIDE = 256
 _JPEG_QUALITY = 90
@@ -23,14 +24,14 @@ class Clip:
     seconds: float | None = None
 
     @classmethod
-    def of(cls, sample: Sample, short_side: int = SHORT_SIDE, quality: int = _JPEG_QUALITY) -> "Clip":
+    def of(cls, frames: Frames, short_side: int = SHORT_SIDE, quality: int = _JPEG_QUALITY) -> "Clip":
         """Make the pixels square and shrink them, to at most four times as long as `short_side`."""
-        height, width = sample.frames[0].shape[:2]
-        shown_width = width * sample.pixel_aspect
+        height, width = frames.pixels[0].shape[:2]
+        shown_width = width * frames.pixel_aspect
         scale = min(1, short_side / min(shown_width, height), 4 * short_side / max(shown_width, height))
         size = max(1, round(shown_width * scale)), max(1, round(height * scale))
-        pictures = (Image.fromarray(frame).resize(size, reducing_gap=2) for frame in sample.frames)
-        return cls(tuple(encode_jpeg(picture, quality) for picture in pictures), sample.seconds)
+        pictures = (Image.fromarray(frame).resize(size, reducing_gap=2) for frame in frames.pixels)
+        return cls(tuple(encode_jpeg(picture, quality) for picture in pictures), frames.seconds)
 
     @classmethod
     def unpack(cls, data: bytes) -> "Clip":

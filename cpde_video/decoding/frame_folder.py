@@ -9,6 +9,8 @@ from cpde_core.io.folders import visible_entries
 from cpde_core.io.pictures import is_picture, read_picture
 from cpde_video.decoding.source import Sample, VideoError, evenly_spaced
 
+ASSUMED_FRAME_RATE = 25
+
 
 def frame_files(folder: Path) -> list[Path]:
     """In the order of their numbers. mmaction2 puts optical flow beside them, as `flow_x_00001.jpg`."""

@@ -2,6 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import get_args
 
 import numpy as np
@@ -10,7 +11,7 @@ from cpde_core.errors import CpdeError
 from cpde_video.decoding.frame_folder import read_frame_folder
 from cpde_video.decoding.full import decode_full
 from cpde_video.decoding.packets import index_packets
-from cpde_video.decoding.source import MAX_SAMPLED_FRAMES, Decoder, Sample, VideoRange
+from cpde_video.decoding.source import MAX_SAMPLED_FRAMES, Decoder, Sample, Source, VideoRange
 from cpde_video.decoding.sparse import decode_sparse
 from cpde_video.decoding.video_file import open_video
 from cpde_video.decoding.with_decord import decode_with_decord, suits_decord
@@ -31,7 +32,15 @@ def read_frames(
         VideoError: The video cannot be read.
     """
     source = path if isinstance(path, VideoRange) else Path(path)
-    return np.stack(sample_frames(source, count, decoder, threads).frames)
+    return np.stack(sample_frames(source, count, decoder, threads).pixels)
+
+
+def sample_by_time(source: Source, count: int, threads: int, frame_rate: float | None = None) -> Sample:
+    if not isinstance(source, bytes):
+        return sample_frames(source, count, "av", threads)
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "video")).write_bytes(source)
+        return sample_frames(path, count, "av", threads)
 
 
 def sample_frames(source: Path | VideoRange, count: int, decoder: Decoder, threads: int) -> Sample:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-
 from cpde_core.errors import CpdeError
+from cpde_video.decoding.frames import Frames
 
 Decoder = Literal["av", "decord"]
 
@@ -21,8 +20,8 @@ class VideoError(CpdeError):
     """One video cannot be read."""
 
     def __init__(self, source: object, reason: str) -> None:
-        super().__init__(source, reason)
-        self.source = source
+        super().__init__(name_of(source), reason)
+        self.source = name_of(source)
         self.reason = reason
 
     def __str__(self) -> str:
@@ -45,13 +44,18 @@ class VideoRange:
         return f"{self.path} [{self.start_seconds:g}–{self.end_seconds:g} s]"
 
 
-@dataclass(frozen=True)
-class Sample:
-    """Frames taken from one video."""
+Source = Path | VideoRange | bytes  # bytes are a file's content
+Sample = Frames
 
-    frames: list[np.ndarray]  # each uint8 [H, W, 3], RGB, upright
-    seconds: float | None = None  # the length of what they were taken from
-    pixel_aspect: float = 1.0  # how much wider than high a pixel is shown
+
+def file_of(source: Source) -> Path | None:
+    if isinstance(source, bytes):
+        return None
+    return Path(source.path if isinstance(source, VideoRange) else source)
+
+
+def name_of(source: object) -> object:
+    return f"the video in memory ({len(source):,} bytes)" if isinstance(source, bytes) else source
 
 
 def evenly_spaced(total: int, count: int) -> list[int]:

@@ -4,30 +4,46 @@
 These read their jobs from a pipe, and so end when their parent does. Only our own processes write the pickles.
 """
 
+import logging
 import os
 import pickle
 import subprocess
 import sys
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
-from cpde_video.decoding.source import VideoError, VideoRange
+from cpde_core.errors import CpdeError
+from cpde_video.decoding.source import Source, VideoError, file_of
 
-T = TypeVar("T")
+logger = logging.getLogger(__name__)
 
 _PATIENCE_SECONDS = 30
 _PATIENCE_SECONDS_PER_MEGABYTE = 2
-_BOOTSTRAP = "import sys; sys.path[:] = sys.argv[1:]; from cpde_video.decoding.worker import serve; serve()"
+# Ctrl-C reaches the whole process group, and is the caller's to handle.
+_BOOTSTRAP = (
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[1:]; "
+    "from cpde_video.decoding.serve import serve; serve()"
+)
 
 
 class Worker:
-    """One process, started at once, and again after it dies."""
+    """One process, which does one job at a time. It ends on `stop`, on garbage collection, and at exit."""
 
     def __init__(self) -> None:
-        self._process = self._start()
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", _BOOTSTRAP, *map(str, sys.path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,  # where decoders print their complaints
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        )
+        self._is_in_job = False
+        self.stop = weakref.finalize(self, _end, self._process)
+        _WORKERS.add(self)
 
     def __enter__(self) -> Self:
         return self
@@ -35,83 +51,87 @@ class Worker:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
-    def call(self, function: Callable[..., T], source: Path | VideoRange, *arguments: object) -> T:
-        """Return `function(source, *arguments)`, or raise `VideoError`."""
-        [result] = self._results(function, source, arguments)
+    @property
+    def is_ready(self) -> bool:
+        """False once it has died, or been left in the middle of a job."""
+        return not self._is_in_job and self._process.poll() is None
+
+    def call(self, function: Callable[..., Any], source: Source, *arguments: object) -> Any:
+        [result] = self.stream(function, source, *arguments)
         return result
 
-    def stream(self, function: Callable[..., Iterator[T]], source: Path, *arguments: object) -> Iterator[T]:
-        """Like `call`, for a generator. The worker runs ahead only as far as the pipe holds."""
-        return self._results(function, source, arguments)
-
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        for pipe in filter(None, (self._process.stdin, self._process.stdout)):
-            with suppress(OSError):
-                pipe.close()
-
-    def _results(self, function: Callable[..., Any], source: Path | VideoRange, arguments: tuple) -> Iterator[Any]:
-        if self._process.poll() is not None:
-            self.stop()
-            self._process = self._start()
-        process, patience = self._process, _patience(source)
-        assert process.stdin and process.stdout
-        job: bytes = pickle.dumps((function, source, *arguments))
+    def stream(
+        self,
+        function: Callable[..., Any],
+        source: Source,
+        *arguments: object,
+        log: Callable[[logging.LogRecord], None] = logger.handle,
+    ) -> Iterator[Any]:
+        """Yield the result of `function(source, *arguments)`, or each item if that is an iterator."""
+        path = file_of(source)
+        folder = Path.cwd() if path and not path.is_absolute() else None
+        job, patience = pickle.dumps((folder, function, source, arguments)), _patience(source)
+        self._is_in_job = True
         while True:
-            timer = threading.Timer(patience, process.kill)
-            timer.start()
-            try:
-                process.stdin.write(job)
-                process.stdin.flush()
-                job, result = b"", pickle.load(process.stdout)
-            except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-                self.stop()
-                reason = f"the decoder crashed, or hung for {patience:.0f} s (CPDE_DECODE_SECONDS sets the wait)."
-                raise VideoError(source, reason) from None
-            finally:
-                timer.cancel()
-            if result is StopIteration:
+            records, answer = self._exchange(job, source, patience)
+            job = b""
+            self._is_in_job = not (answer is StopIteration or isinstance(answer, CpdeError))
+            for record in records:
+                log(record)
+            if isinstance(answer, CpdeError):
+                raise answer
+            if answer is StopIteration:
                 return
-            if isinstance(result, Exception):
-                raise result
-            yield result
+            yield answer
 
-    @staticmethod
-    def _start() -> subprocess.Popen[bytes]:
-        return subprocess.Popen(
-            [sys.executable, "-c", _BOOTSTRAP, *sys.path],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            # Decoders print their complaints, and a worker that Ctrl-C reaches would print a traceback.
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-        )
-
-
-def serve() -> None:
-    """The worker's side. An exception, or the class `StopIteration`, ends each answer."""
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-
-    def send(answer: object) -> None:
-        pickle.dump(answer, answers)
-        answers.flush()
-
-    while sys.stdin.buffer.peek():  # type: ignore[union-attr]
-        function, source, *arguments = pickle.load(sys.stdin.buffer)
+    def _exchange(self, job: bytes, source: Source, patience: float) -> tuple[list[logging.LogRecord], Any]:
+        process = self._process
+        assert process.stdin and process.stdout
+        timer = threading.Timer(patience, process.kill)
+        timer.daemon = True
         try:
-            result = function(source, *arguments)
-            for item in result if isinstance(result, Iterator) else [result]:
-                send(item)
-            send(StopIteration)
-        except Exception as error:
-            send(error if isinstance(error, VideoError) else VideoError(source, f"{error or type(error).__name__}."))
+            timer.start()
+            process.stdin.write(job)
+            process.stdin.flush()
+            return pickle.load(process.stdout)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            reason = f"the decoder crashed, or hung for {patience:.0f} s (CPDE_DECODE_SECONDS sets the wait)."
+            raise VideoError(source, reason) from None
+        finally:
+            timer.cancel()
+
+    def _disown(self) -> None:
+        """In a forked child, let go of the parent's worker without ending it."""
+        self.stop.detach()
+        self._process.returncode = 0
+        for pipe in (self._process.stdin, self._process.stdout):
+            # The buffer's lock may belong to a thread that the child does not have.
+            pipe.raw.close()  # type: ignore[union-attr]
 
 
-def _patience(source: Path | VideoRange) -> float:
+def _end(process: subprocess.Popen[bytes]) -> None:
+    process.kill()
+    process.wait()
+    for pipe in filter(None, (process.stdin, process.stdout)):
+        with suppress(OSError):
+            pipe.close()
+
+
+def _patience(source: Source) -> float:
     if setting := os.environ.get("CPDE_DECODE_SECONDS"):
         return float(setting)
-    path = Path(source.path if isinstance(source, VideoRange) else source)
-    megabytes = path.stat().st_size / 1e6 if path.is_file() else 0
-    return _PATIENCE_SECONDS + _PATIENCE_SECONDS_PER_MEGABYTE * megabytes
+    size = len(source) if isinstance(source, bytes) else 0
+    if path := file_of(source):
+        with suppress(OSError, ValueError):
+            size = path.stat().st_size
+    return _PATIENCE_SECONDS + _PATIENCE_SECONDS_PER_MEGABYTE * size / 1e6
+
+
+def _disown_workers() -> None:
+    for worker in list(_WORKERS):
+        worker._disown()
+
+
+_WORKERS: weakref.WeakSet[Worker] = weakref.WeakSet()
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_disown_workers)

@@ -9,7 +9,7 @@ from PIL import Image
 from cpde_video import VideoError, VideoRange, read_frames
 from cpde_video.decoding import read, with_decord
 from cpde_video.decoding.clip import read_clip
-from cpde_video.decoding.worker import Worker
+from cpde_video.decoding.pool import Decoders
 from tests.helpers import frame_number, numbered_frames, plain_decode, write_video
 
 FRAMES = numbered_frames(60)
@@ -258,7 +258,7 @@ def test_a_decoder_that_hangs_or_crashes_costs_one_clip(tmp_path, monkeypatch, f
     (tmp_path / "faulty.py").write_text("import os, time\ndef hang(_): time.sleep(600)\ndef crash(_): os.abort()\n")
     monkeypatch.syspath_prepend(tmp_path)
     path = KINDS["h264"](tmp_path)
-    with Worker() as worker:
+    with Decoders(1) as worker:
         with monkeypatch.context() as patch, pytest.raises(VideoError, match="crashed, or hung"):
             patch.setenv("CPDE_DECODE_SECONDS", "1")
             worker.call(getattr(__import__("faulty"), fault), path)
