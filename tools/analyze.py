@@ -20,13 +20,13 @@ def main(arguments: list[str]) -> None:
     check_output(options.output, ".html", ".htm")
     from cpde_core.experiments.analysis.report import write_analysis
     from cpde_core.training.runs import Run
-    from cpde_image.experiments.subject import ImageSubject
-    from cpde_video.experiments.subject import VideoSubject
+    from cpde_image.experiments.subject import image_subject
+    from cpde_video.experiments.subject import video_subject
 
     subjects = (
-        VideoSubject(each, options.store, options.split, options.device)
+        video_subject(each, options.store, options.split, options.device)
         if each.header.pipeline == "video"
-        else ImageSubject(each, options.images, options.split, options.device)
+        else image_subject(each, options.images, options.split, options.device)
         for each in list(map(Run.open, options.runs))
     )
     write_analysis(subjects, options.runs, options.split, options.output)

@@ -12,7 +12,9 @@ def main(arguments: list[str]) -> None:
     config = config_arguments("evaluate_image", arguments, __doc__)
     from cpde_image.experiments.evaluate import EvaluateImageConfig, evaluate_image
 
-    print(evaluate_image(EvaluateImageConfig.parse(config)))
+    results = evaluate_image(EvaluateImageConfig.parse(config))
+    results.save()
+    print(results.table())
 
 
 if __name__ == "__main__":

@@ -12,7 +12,9 @@ def main(arguments: list[str]) -> None:
     config = config_arguments("evaluate_video", arguments, __doc__)
     from cpde_video.experiments.evaluate import EvaluateVideoConfig, evaluate_video
 
-    print(evaluate_video(EvaluateVideoConfig.parse(config)))
+    results = evaluate_video(EvaluateVideoConfig.parse(config))
+    results.save()
+    print(results.table())
 
 
 if __name__ == "__main__":

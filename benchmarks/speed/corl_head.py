@@ -33,7 +33,7 @@ def measure(options):
 
     alone, head = race(
         stepper(backbone, lambda: backbone(images).mean()),
-        stepper(method, lambda: sum(value for value in method(features, labels).values() if value.requires_grad)),
+        stepper(method, lambda: sum(value for value in method(features, labels)[1].values() if value.requires_grad)),
         rounds=20 if device.type == "cuda" else 2,
     )
     yield (

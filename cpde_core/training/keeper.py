@@ -20,17 +20,17 @@ logger = logging.getLogger(__name__)
 class RunKeeper(Callback):
     """Only the first process touches the folder. `resources` closes what is opened here."""
 
-    def __init__(self, run: Run, module: MethodModule, resources: ExitStack, furnish: Callable[[], None]) -> None:
+    def __init__(self, run: Run, module: MethodModule, resources: ExitStack, add_files: Callable[[], None]) -> None:
         self.run = run
         self.module = module
         self.resources = resources
-        self.furnish = furnish
+        self.add_files = add_files
 
     def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
         checkpoint = None
         if trainer.is_global_zero:
             self.resources.enter_context(self.run.writing())
-            self.furnish()
+            self.add_files()
             if self.run.resume_path.exists():
                 checkpoint = Checkpoint.load(self.run.resume_path)
                 logger.info("Resuming %s after epoch %d.", self.run.folder, len(checkpoint.history) - 1)

@@ -18,19 +18,14 @@ from cpde_core.training.keeper import RunKeeper
 from cpde_core.training.method import Examples, Method
 from cpde_core.training.module import MethodModule
 from cpde_core.training.runs import Run
-from cpde_core.training.settings import Hardware, TrainSettings
+from cpde_core.training.settings import TrainingConfig, TrainSettings
 
 logger = logging.getLogger(__name__)
 
 
-def needs_training(
-    run: Run,
-    labels: list[str],
-    validation_labels: list[str] | None,
-    settings: TrainSettings,
-    hardware: Hardware,
-) -> bool:
+def needs_training(run: Run, labels: list[str], validation_labels: list[str] | None, config: TrainingConfig) -> bool:
     """Raise every error that can be known before long work starts. False if the run has finished."""
+    settings, hardware = config.train, config.hardware
     run.check_free()
     if run.is_finished:
         logger.info("%s has already finished.", run.folder)
@@ -58,15 +53,14 @@ def train(
     method: Method,
     training: Examples,
     validation: Examples | None,
-    settings: TrainSettings,
-    hardware: Hardware,
-    seed: int,
-    furnish: Callable[[], None] = lambda: None,
+    config: TrainingConfig,
+    add_files: Callable[[], None] = lambda: None,
 ) -> None:
     """Train `method` into `run`, going on from where an earlier attempt stopped.
 
-    Without `validation` the last epoch is kept. `furnish` may add files once the folder is locked.
+    Without `validation` the last epoch is kept. `add_files` may add files once the folder is locked.
     """
+    settings, hardware, seed = config.train, config.hardware, config.seed
     device = choose_device(hardware.device)
     on_gpu = device.type == "cuda"
     method.train().to(memory_format=torch.channels_last)
@@ -89,7 +83,7 @@ def train(
             precision=_precision(settings, device),
             benchmark=on_gpu,
             max_epochs=settings.epochs,
-            callbacks=[RunKeeper(run, module, resources, furnish)],
+            callbacks=[RunKeeper(run, module, resources, add_files)],
             use_distributed_sampler=False,
             default_root_dir=run.folder,
             logger=False,

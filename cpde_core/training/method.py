@@ -53,8 +53,8 @@ class Method(nn.Module, ABC):
     views: Views | None = None
 
     @abstractmethod
-    def forward(self, inputs: Tensor, labels: Tensor) -> dict[str, Tensor]:
-        """Return named scalars. All are logged; those in `loss_weights` make up the loss."""
+    def forward(self, inputs: Tensor, labels: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+        """Return what `embed` would, and named scalars. All are logged; those in `loss_weights` make up the loss."""
 
     @abstractmethod
     def loss_weights(self, epoch: int) -> dict[str, float]: ...

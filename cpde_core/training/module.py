@@ -99,7 +99,7 @@ class MethodModule(LightningModule):
             group["lr"] = self.settings.learning_rate_at(self.epoch)
 
     def training_step(self, batch: tuple[Tensor, Tensor]) -> Tensor:
-        terms = self.method(*batch)
+        _, terms = self.method(*batch)
         weights = self.method.loss_weights(self.epoch)
         loss = torch.stack([weight * terms[name].float() for name, weight in weights.items() if weight]).sum()
         # Values stay on the device until the epoch ends, so that the step never waits for the GPU.

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from torch import Tensor
 
@@ -17,15 +17,21 @@ from cpde_core.training.settings import TrainSettings
 
 logger = logging.getLogger(__name__)
 
-Pipeline = Literal["video", "image"]
 M = TypeVar("M", bound=Settings)
+
+
+def _run_from_version_1(fields: dict[str, Any], tensors: dict[str, Any]) -> None:
+    """Name the settings that had no alternative, so that the same command still describes the same run."""
+    fields["recipe"]["train"] |= {"optimizer": "sgd", "episodic": None}
 
 
 class RunHeader(Header):
     FORMAT = "cpde run"
-    VERSION = 1
+    VERSION = 2
+    MIGRATIONS: ClassVar = {1: _run_from_version_1}
 
-    pipeline: Pipeline
+    # Who wrote the recipe, and so can read it.
+    pipeline: str
     classes: list[str]
     # All that shapes the result. A run resumes only under the same recipe.
     recipe: dict[str, Any]
@@ -55,12 +61,12 @@ class Run:
         return (folder / "run.json").is_file()
 
     @classmethod
-    def open(cls, folder: Path, pipeline: Pipeline | None = None) -> "Run":
+    def open(cls, folder: Path, pipeline: str | None = None) -> "Run":
         if not cls.is_at(folder):
             raise CpdeError(f"{folder} is not a training run: it has no run.json. Give the `out=` of a training.")
         header = RunHeader.loads((folder / "run.json").read_bytes(), folder / "run.json")
         if pipeline not in (None, header.pipeline):
-            raise CpdeError(f"{folder} was trained on {header.pipeline}s. Use `cpde evaluate-{header.pipeline}`.")
+            raise CpdeError(f"{folder} was trained on {header.pipeline} data. Give a run on {pipeline} data.")
         return cls(folder, header)
 
     @property

@@ -1,6 +1,7 @@
 """Settings of the training loop. `configs/train/sgd.yaml` and `configs/hardware/auto.yaml` explain them."""
 
 import math
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -19,17 +20,27 @@ class Validation(Settings):
     start_competes: bool
 
 
+class Episodic(Settings):
+    way: int = Field(ge=2)
+    shot: PositiveInt
+    queries: PositiveInt
+    logit_scale: PositiveFloat
+    method_weight: NonNegativeFloat
+
+
 class TrainSettings(Settings):
     """What shapes the result."""
 
     epochs: PositiveInt
     batch_size: int = Field(ge=2)
+    optimizer: Literal["sgd", "adamw"]
     learning_rate: PositiveFloat
     momentum: float = Field(gt=0, lt=1)
     weight_decay: NonNegativeFloat
     schedule: Literal["steps", "cosine"]
     milestones: list[NonNegativeInt]
     precision: Literal["gpu_mixed", "mixed", "float32"]
+    episodic: Episodic | None
     validation: Validation
 
     def learning_rate_at(self, epoch: int) -> float:
@@ -47,3 +58,12 @@ class Hardware(Settings):
     nodes: PositiveInt
     workers: NonNegativeInt | None
     compile: bool
+
+
+class TrainingConfig(Settings):
+    """What every training command is given. A pipeline adds its data and its model."""
+
+    out: Path
+    seed: NonNegativeInt
+    train: TrainSettings
+    hardware: Hardware

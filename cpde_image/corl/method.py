@@ -60,7 +60,7 @@ class CorlMethod(Method):
     def embed(self, inputs: Tensor) -> Tensor:
         return self.compose(self.backbone(inputs).flatten(2))[0]
 
-    def forward(self, inputs: Tensor, labels: Tensor) -> dict[str, Tensor]:
+    def forward(self, inputs: Tensor, labels: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
         embeddings, activations = self.compose(self.backbone(inputs).flatten(2))
         logits = self.classifier(embeddings)
         terms = {
@@ -72,7 +72,7 @@ class CorlMethod(Method):
             terms["cluster"] = cluster_loss(activations)
         if self.maps:
             terms["sparse"] = sparse_loss(self.maps.items)
-        return terms
+        return embeddings, terms
 
     def loss_weights(self, epoch: int) -> dict[str, float]:
         has_started = self.components is not None and epoch >= self.settings.start_epoch

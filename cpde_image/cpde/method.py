@@ -38,18 +38,19 @@ class CpdeMethod(Method):
     def embed(self, inputs: Tensor) -> Tensor:
         return self.backbone(inputs.contiguous(memory_format=torch.channels_last)).mean((2, 3))
 
-    def forward(self, inputs: Tensor, labels: Tensor) -> dict[str, Tensor]:
+    def forward(self, inputs: Tensor, labels: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
         count = math.ceil(len(inputs) * self.settings.self_supervised_share)
         if self.rotation:
             rotated, turns = self.rotation.rotate(inputs[:count])
             features, rotated_features = self.embed(torch.cat([inputs, rotated])).split([len(inputs), count])
             terms = self.head(features, labels) | {"rotation": self.rotation(rotated_features, turns)}
         else:
-            terms = self.head(self.embed(inputs), labels)
+            features = self.embed(inputs)
+            terms = self.head(features, labels)
         if self.split:
             with _running_statistics_kept(self.backbone):
                 terms["split"] = self.split(self.embed(self.split.tiles(inputs[-count:])))
-        return terms
+        return features, terms
 
     def loss_weights(self, epoch: int) -> dict[str, float]:
         extra = {"split": self.settings.split.weight, "rotation": self.settings.rotation.weight}

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from cpde_core.errors import CpdeError
-from cpde_core.experiments.protocol import Protocol
+from cpde_core.experiments.results import EvaluationConfig, Results
 from cpde_core.io.splits import Split
 from cpde_core.reports.progress import progress
 from cpde_core.training.hardware import choose_device
@@ -20,7 +20,7 @@ from cpde_image.examples import ImageExamples
 from cpde_image.model import ModelSettings, load_method
 
 
-class EvaluateImageConfig(Protocol):
+class EvaluateImageConfig(EvaluationConfig):
     """See `configs/evaluate_image.yaml`."""
 
     model: Path
@@ -44,8 +44,7 @@ def all_inputs(examples: ImageExamples, device: torch.device) -> Iterator[Tensor
     return iter(progress(examples.plain_batches(batches, device), "Embedding", "batches", total=len(batches)))
 
 
-def evaluate_image(config: EvaluateImageConfig) -> str:
-    """Write `results.json` and return the table."""
+def evaluate_image(config: EvaluateImageConfig) -> Results:
     run, device = Run.open(config.model, "image"), choose_device(config.device)
     config = config.for_model(run.training_settings().validation.classifier)
     entries = split_entries(run, config.data, config.split)
@@ -65,4 +64,4 @@ def evaluate_image(config: EvaluateImageConfig) -> str:
     if isinstance(method, CorlMethod):
         details["dictionary_usage"] = usage = method.usage(all_inputs(examples, device))
         title += "".join(f"; {share:.0f}% of {name} used" for name, share in usage.items())
-    return config.report(results, run, title, details)
+    return Results(config, results, title, run, details)

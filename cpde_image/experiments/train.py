@@ -3,13 +3,12 @@
 from pathlib import Path
 
 import torch
-from pydantic import NonNegativeInt
 
 from cpde_core.io.files import hash_values
 from cpde_core.training.augment import Augmentation
 from cpde_core.training.loop import needs_training, train
 from cpde_core.training.runs import Run, RunHeader
-from cpde_core.training.settings import Hardware, TrainSettings
+from cpde_core.training.settings import TrainingConfig, TrainSettings
 from cpde_core.training.versions import versions
 from cpde_image.data.array import decode_images
 from cpde_image.data.catalogue import ImageDataSettings, build_catalogue
@@ -17,16 +16,12 @@ from cpde_image.examples import ImageExamples
 from cpde_image.model import ModelSettings, build_method
 
 
-class TrainImageConfig(ModelSettings):
+class TrainImageConfig(ModelSettings, TrainingConfig):
     """See `configs/train_image.yaml`."""
 
     data: ImageDataSettings
-    out: Path
-    seed: NonNegativeInt
     trainval: bool
     augment: Augmentation
-    train: TrainSettings
-    hardware: Hardware
 
 
 def train_image(config: TrainImageConfig) -> Run:
@@ -50,13 +45,13 @@ def train_image(config: TrainImageConfig) -> Run:
         pipeline="image", classes=sorted(set(labels)), recipe=recipe, locations=locations, versions=versions()
     )
     run = Run(config.out, header)
-    if needs_training(run, labels, val_labels or None, config.train, config.hardware):
+    if needs_training(run, labels, val_labels or None, config):
         torch.manual_seed(config.seed)
         method = build_method(config, len(header.classes))
         size = config.image.stored_size
         training = ImageExamples(decode_images(entries, size), config.image, config.augment)
         validation = ImageExamples(decode_images(val_entries, size), config.image) if val_entries else None
-        train(run, method, training, validation, _sound_settings(config), config.hardware, config.seed)
+        train(run, method, training, validation, config.model_copy(update={"train": _sound_settings(config)}))
     return run
 
 

@@ -6,14 +6,14 @@ from typing import Literal
 
 from torch import Tensor
 
-from cpde_core.experiments.protocol import Protocol
+from cpde_core.experiments.results import EvaluationConfig, Results
 from cpde_core.reports.progress import progress
 from cpde_video.data.store import FrameStore, StoredClip
 from cpde_video.features.encoder import FrameEncoder, Precision
 from cpde_video.features.model import load_model
 
 
-class EvaluateVideoConfig(Protocol):
+class EvaluateVideoConfig(EvaluationConfig):
     """See `configs/evaluate_video.yaml`."""
 
     model: str
@@ -31,8 +31,7 @@ def stored_features(encoder: FrameEncoder, store: FrameStore, clips: Sequence[St
     return iter(progress(features, "Embedding", "clips", total=len(clips)))
 
 
-def evaluate_video(config: EvaluateVideoConfig) -> str:
-    """Write `results.json` and return the table."""
+def evaluate_video(config: EvaluateVideoConfig) -> Results:
     store = FrameStore.open(config.store)
     clips, missing = store.clips(config.split), store.missing(config.split)
     labels = [clip.label for clip in clips]
@@ -65,4 +64,4 @@ def evaluate_video(config: EvaluateVideoConfig) -> str:
         "missing": [clip.name for clip in missing],
         "clips": [clip.name for clip in clips],
     }
-    return config.report(results, model.run, title, details)
+    return Results(config, results, title, model.run, details)

@@ -22,8 +22,9 @@ class VideoMethod(Method):
             inputs = self.backbone(inputs.flatten(0, 1)).unflatten(0, inputs.shape[:2])
         return self.temporal(inputs)
 
-    def forward(self, inputs: Tensor, labels: Tensor) -> dict[str, Tensor]:
-        return self.head(self.temporal.primitives(self.embed(inputs)), labels)
+    def forward(self, inputs: Tensor, labels: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+        embeddings = self.embed(inputs)
+        return embeddings, self.head(self.temporal.primitives(embeddings), labels)
 
     def loss_weights(self, epoch: int) -> dict[str, float]:
         return self.head.loss_weights(epoch)

@@ -1,20 +1,19 @@
 """Training a video model from a frame store."""
 
 import logging
+from functools import partial
 from pathlib import Path
 
 import torch
-from pydantic import NonNegativeInt
 
 from cpde_core.cpde.head import HeadSettings, PrimitiveHead
 from cpde_core.errors import CpdeError
 from cpde_core.io.files import hash_values
-from cpde_core.settings import Settings
 from cpde_core.training.augment import Augmentation
 from cpde_core.training.loop import needs_training, train
 from cpde_core.training.method import Examples
 from cpde_core.training.runs import Run, RunHeader
-from cpde_core.training.settings import Hardware, TrainSettings
+from cpde_core.training.settings import TrainingConfig
 from cpde_core.training.versions import versions
 from cpde_video.backbones.weights import find_weights
 from cpde_video.data.store import FrameStore, StoredClip
@@ -28,19 +27,15 @@ from cpde_video.features.model import BACKBONE_FOLDER, ModelSettings, preset_hea
 logger = logging.getLogger(__name__)
 
 
-class TrainVideoConfig(Settings):
+class TrainVideoConfig(TrainingConfig):
     """See `configs/train_video.yaml`."""
 
     store: Path
-    out: Path
-    seed: NonNegativeInt
     backbone: str
     frozen: bool
     temporal: TemporalSettings
     augment: Augmentation
     head: HeadSettings
-    train: TrainSettings
-    hardware: Hardware
 
 
 def train_video(config: TrainVideoConfig) -> Run:
@@ -59,12 +54,10 @@ def train_video(config: TrainVideoConfig) -> Run:
         pipeline="video", classes=sorted(set(labels)), recipe=recipe, locations=locations, versions=versions()
     )
     run = Run(config.out, header)
-    if needs_training(run, labels, val_labels, config.train, config.hardware):
+    if needs_training(run, labels, val_labels, config):
         method, training, validation = _assemble(config, encoder, store, splits)
-        train(
-            *(run, method, training, validation, config.train, config.hardware, config.seed),
-            furnish=lambda: encoder.weights.copy_to(run.folder / BACKBONE_FOLDER),
-        )
+        add_files = partial(encoder.weights.copy_to, run.folder / BACKBONE_FOLDER)
+        train(run, method, training, validation, config, add_files)
     return run
 
 

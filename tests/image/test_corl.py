@@ -59,7 +59,7 @@ def test_every_ablation_trains_all_its_parameters(switch):
     values = {"name": "corl", "components": 16, "maps": 8, "attention": True, "cluster": 1, "sparse": 0.5}
     settings = CorlSettings(**values | switch, hidden=8, start_epoch=0)
     method, inputs = CorlMethod(torch.nn.Conv2d(3, 6, 1), 6, 4, 2, settings), torch.randn(4, 3, 2, 2)
-    terms = method(inputs, torch.tensor([0, 1, 0, 1]))
+    _, terms = method(inputs, torch.tensor([0, 1, 0, 1]))
     sum(weight * terms[name] for name, weight in method.loss_weights(0).items() if weight).backward()
     assert all(parameter.grad.abs().sum() > 0 for parameter in method.parameters())
     assert method.embed(inputs).shape == (4, 4 * settings.components + 6)

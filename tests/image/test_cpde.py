@@ -43,7 +43,7 @@ def test_the_split_and_rotation_heads_learn_their_tasks():
     optimizer = torch.optim.Adam(method.parameters(), 0.02)
     history = []
     for _ in range(60):
-        terms = method(scenes(24), torch.zeros(24).long())
+        _, terms = method(scenes(24), torch.zeros(24).long())
         optimizer.zero_grad()
         (terms["split"] + terms["rotation"]).backward()
         optimizer.step()

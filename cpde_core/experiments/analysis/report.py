@@ -81,7 +81,7 @@ def write_analysis(subjects: Iterable[Subject], folders: Sequence[Path], split: 
         add("heatmaps", name, channel_heatmaps(subject))
         add("bins", name, sorted_bins_plate(subject))
         add("shared", name, shared_primitives(subject))
-        add("components", name, subject.component_plate())
+        add("components", name, subject.component_figure)
         add("classes", name, class_accuracy_plate(sorted(set(new.labels)), result.confusion))
         add("confusion", name, confusion_plate(sorted(set(new.labels)), result.confusion))
     add("top-k", "All runs", kept_accuracy_plate(kept))

@@ -1,8 +1,7 @@
 """What the figures need to know about a run."""
 
 import random
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
@@ -20,7 +19,7 @@ T = TypeVar("T")
 Side = Literal["known", "new"]
 
 MAX_EXAMPLES: dict[Side, int] = {"known": 1000, "new": 5000}
-_EPISODES = 2000
+EPISODES = 2000
 
 
 @dataclass(frozen=True)
@@ -38,39 +37,43 @@ class Embedded:
     primitives: Tensor  # [N, D]: what the run's classifier was trained on
 
 
-class Subject(ABC):
+@dataclass(frozen=True)
+class Subject:
+    """A run, with examples of the classes that it knows and of new ones.
+
+    Attributes:
+        heatmaps: From a side, a row of its data and directions [K, D] among the primitives:
+            the example's picture, and a heatmap [K, h, w] on it for each direction.
+        class_weights: W [classes, D], for a CPDE run.
+        top: The number of each class's channels that ER enlarges.
+        component_figure: CORL's Figure 4, for a run that has components.
+    """
+
     run: Run
-    data: dict[Side, Embedded]
-    # W [classes, D], for a CPDE run, and the number of each class's channels that ER enlarges.
+    data: Mapping[Side, Embedded]
+    heatmaps: Callable[[Side, int, Tensor], tuple[np.ndarray, Tensor]]
     class_weights: Tensor | None = None
-    top = 5
+    top: int = 5
     views: Views | None = None
-
-    @abstractmethod
-    def heatmaps(self, side: Side, row: int, directions: Tensor) -> tuple[np.ndarray, Tensor]:
-        """An example's picture, and a heatmap [K, h, w] on it for each direction [K, D] among the primitives."""
-
-    def component_plate(self) -> FigureWithData | None:
-        """CORL's Figure 4, for a run that has components."""
-        return None
+    component_figure: FigureWithData | None = None
 
     def episodes(self, vectors: Tensor, classifier: ClassifierName, views: Views | None = None) -> EpisodeResult:
         """On the new classes, with the way, shot and queries by which the run was validated."""
-        protocol = self.run.training_settings().validation
+        sizes = self.run.training_settings().validation
+        labels = self.data["new"].labels
         return evaluate_episodes(
-            *(vectors, self.data["new"].labels, protocol.way, protocol.shot, protocol.queries, _EPISODES),
-            classifier=classifier,
-            views=views,
+            vectors, labels, sizes.way, sizes.shot, sizes.queries, EPISODES, classifier=classifier, views=views
         )
 
-    def sample(self, items: Sequence[T], labels: Sequence[str], side: Side) -> list[T]:
-        """A seeded sample with about as many of each class, in the original order."""
-        known = set(self.run.header.classes)
-        if wrong := [label for label in labels if (label in known) != (side == "known")]:
-            raise CpdeError(f"The class {wrong[0]!r} is not {side} to {self.run.folder}. Check the data and --split.")
-        rows_of: dict[str, list[int]] = {}
-        for row, label in enumerate(labels):
-            rows_of.setdefault(label, []).append(row)
-        quota, generator = max(20, MAX_EXAMPLES[side] // len(rows_of)), random.Random(0)
-        chosen = (generator.sample(rows, min(quota, len(rows))) for rows in rows_of.values())
-        return [items[row] for row in sorted(row for rows in chosen for row in rows)]
+
+def balanced_sample(run: Run, side: Side, items: Sequence[T], labels: Sequence[str]) -> list[T]:
+    """A seeded sample with about as many of each class, in the original order."""
+    known = set(run.header.classes)
+    if wrong := [label for label in labels if (label in known) != (side == "known")]:
+        raise CpdeError(f"The class {wrong[0]!r} is not {side} to {run.folder}. Check the data and the split.")
+    rows_of: dict[str, list[int]] = {}
+    for row, label in enumerate(labels):
+        rows_of.setdefault(label, []).append(row)
+    quota, generator = max(20, MAX_EXAMPLES[side] // len(rows_of)), random.Random(0)
+    chosen = (generator.sample(rows, min(quota, len(rows))) for rows in rows_of.values())
+    return [items[row] for row in sorted(row for rows in chosen for row in rows)]
