@@ -1,6 +1,7 @@
 """Lists and tables as people, Windows and spreadsheets save them."""
 
 import csv
+import io
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,13 +12,20 @@ from cpde_core.io.folders import normalize_unicode, visible_entries
 from cpde_core.io.splits import SPLITS, Split
 
 MAX_MEGABYTES = 500
-_TITLE_LINES = 20
+MAX_TITLE_LINES = 200
 
 
 @dataclass(frozen=True)
 class Row:
     place: str  # the file and line, for messages
     cells: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Table:
+    title: list[list[str]]  # the cells of the lines above the header
+    columns: list[str]
+    rows: list[Row]
 
 
 def read_text(path: Path) -> str:
@@ -43,13 +51,19 @@ def read_lines(path: Path) -> dict[int, str]:
 
 def read_table(path: Path, is_header: Callable[[set[str]], bool]) -> list[Row] | None:
     """The rows under the first line that `is_header` accepts, or None. Column names are in `snake_case`."""
-    lines = read_text(path).splitlines(keepends=True)
+    table = read_titled_table(path, is_header)
+    return table.rows if table else None
+
+
+def read_titled_table(path: Path, is_header: Callable[[set[str]], bool]) -> Table | None:
+    lines = list(io.StringIO(read_text(path)))
     try:
-        for skipped, line in enumerate(lines[:_TITLE_LINES], 1):
+        for above, line in enumerate(lines[:MAX_TITLE_LINES]):
             for delimiter in ",;\t|":
-                names = [_column_name(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
+                names = [_column_name(cell) for cell in _cells(line, delimiter)]
                 if is_header(set(names)):
-                    return _rows(path, lines[skipped:], skipped, delimiter, names)
+                    title = [_cells(line, delimiter) for line in lines[:above]]
+                    return Table(title, names, _rows(path, lines[above + 1 :], above + 1, delimiter, names))
     except csv.Error as error:
         raise CpdeError(f"{path} is not a readable table: {error}.") from error
     return None
@@ -78,6 +92,10 @@ def find_lists(location: Path) -> dict[Split, Path]:
     if not found:
         raise CpdeError(f"{location} has no list with train, val or test in its name (.list, .txt or .csv).")
     return found
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
 
 
 def _column_name(cell: str) -> str:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -28,11 +28,32 @@ class VideosNotFound(CpdeError):
         return " ".join([*problems, "Put the videos beside the annotations, or give their folder with --videos."])
 
 
-class VideoFinder:
-    """Looks under `videos`, then in the annotation files' `folder` and one level down."""
+class VideoFolder:
+    """The videos under `root`, down to `depth` folders. They are listed when first asked for."""
 
-    def __init__(self, folder: Path, videos: Path | None = None) -> None:
+    def __init__(self, root: Path, depth: int | None = None) -> None:
+        self.root, self._depth = root, depth
+
+    def called(self, name: str) -> list[Path]:
+        return self._by_key.get(_name_key(name), [])
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[Path]]:
+        index = defaultdict(list)
+        for folder, folders, files in walk(self.root):
+            if len(folder.parts) - len(self.root.parts) == self._depth:
+                folders.clear()
+            for name in filter(is_video, files):
+                index[_name_key(name)].append(folder / name)
+        return index
+
+
+class VideoFinder:
+    """Looks under `videos`, then in an annotation file's `folder` and one level down."""
+
+    def __init__(self, folder: Path, videos: VideoFolder | None = None) -> None:
         self._folder, self._videos = folder, videos
+        self._places = [place for place in (videos, VideoFolder(folder, depth=1)) if place]
 
     def find(self, names: Iterable[str]) -> dict[str, Path]:
         """Each name's video. One error lists all that are missing or ambiguous."""
@@ -44,16 +65,19 @@ class VideoFinder:
             raise VideosNotFound((name for name, paths in matches.items() if not paths), ambiguous)
         return found
 
+    def likeliest(self, names: Sequence[str]) -> str:
+        """Of several names for one video, the first that fits one file, or else the first that fits any."""
+        counts = {name: len(self.matches(name)) for name in names}
+        return max(counts, key=lambda name: (counts[name] == 1, counts[name] > 0))
+
     def matches(self, name: str) -> list[Path]:
         """The videos that fit a name best."""
         written = _as_path(name)
-        roots = [self._videos, self._folder] if self._videos else [self._folder]
-        for path in (*(root / written for root in roots), Path(written)):
+        for path in (*(place.root / written for place in self._places), Path(written)):
             # Unlike `Path.exists`, this is false for a name that is too long.
-            if os.path.exists(path):  # noqa: PTH110
+            if written.name and os.path.exists(path):  # noqa: PTH110
                 return [path]
-        key = _name_key(written.name)
-        candidates = self._under_videos.get(key) or self._nearby.get(key, [])
+        candidates = next(filter(None, (place.called(written.name) for place in self._places)), [])
         if written.parent.name and not self._videos and os.path.isdir(self._folder / written.parent):  # noqa: PTH112
             # The folder is here, so a namesake in another one is another recording.
             candidates = [path for path in candidates if path.parent.samefile(self._folder / written.parent)]
@@ -68,14 +92,6 @@ class VideoFinder:
         shared_folders = [*same, False].index(False)
         return shared_folders, name == written.name, name.lower() == written.name.lower(), path.parent == self._folder
 
-    @cached_property
-    def _under_videos(self) -> dict[str, list[Path]]:
-        return _index(self._videos) if self._videos else {}
-
-    @cached_property
-    def _nearby(self) -> dict[str, list[Path]]:
-        return _index(self._folder, depth=1)
-
 
 def _as_path(name: str) -> PurePosixPath:
     return PurePosixPath(normalize_unicode(name).replace("\\", "/"))
@@ -84,16 +100,6 @@ def _as_path(name: str) -> PurePosixPath:
 def _name_key(name: str) -> str:
     """What survives conversion to another format, and an upload, which rewrites spaces and drops punctuation."""
     return re.sub(r"[^-\w.]", "", clip_stem(name).strip().replace(" ", "_")).casefold()
-
-
-def _index(root: Path, depth: int | None = None) -> dict[str, list[Path]]:
-    index = defaultdict(list)
-    for folder, folders, files in walk(root):
-        if len(folder.parts) - len(root.parts) == depth:
-            folders.clear()
-        for name in filter(is_video, files):
-            index[_name_key(name)].append(folder / name)
-    return index
 
 
 def _namesakes(found: dict[str, Path]) -> Iterator[str]:

@@ -1,11 +1,12 @@
 """A plain table, with a row for each mark or clip."""
 
 import logging
+import re
 from collections.abc import Collection
 from pathlib import Path
 
 from cpde_core.errors import CpdeError, some_of
-from cpde_core.io.lists import Row
+from cpde_core.io.lists import Row, Table
 from cpde_video.annotations.finder import MAX_NAMED, VideoFinder, VideosNotFound
 from cpde_video.annotations.folders import labeled_clip
 from cpde_video.annotations.marks import AnnotatedVideo, Annotations, Mark
@@ -17,19 +18,24 @@ logger = logging.getLogger(__name__)
 _COLUMNS = {
     "path": ("video", "file"),
     "label": ("behavior", "behaviour"),
-    "start": ("from",),
-    "end": ("stop", "to"),
+    "start": ("from", "start_(s)"),
+    "end": ("stop", "to", "end_(s)", "stop_(s)"),
     "subject": (),
 }
+# cpde's own tables put an apostrophe before text that a spreadsheet would run.
+_FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")
 
 
 def is_plain_header(names: Collection[str]) -> bool:
     return all(any(name in names for name in (column, *_COLUMNS[column])) for column in ("path", "label"))
 
 
-def read_plain_table(path: Path, rows: list[Row], finder: VideoFinder) -> Annotations:
-    columns = _choose_columns(path, rows[0].cells)
-    rows = [Row(row.place, {column: row.cells[name] for column, name in columns.items()}) for row in rows]
+def read_plain_table(path: Path, table: Table, finder: VideoFinder) -> Annotations:
+    columns = _choose_columns(path, table.columns)
+    rows = [
+        Row(row.place, {column: _FORMULA_GUARD.sub("", row.cells[name]) for column, name in columns.items()})
+        for row in table.rows
+    ]
     marks = [_mark(row) for row in rows]
     found = _find_most([row.cells["path"] for row in rows], finder)
     clips, videos = [], []

@@ -9,10 +9,13 @@ _TIME = re.compile(r"(?:(?:(\d+):)?([0-5]?\d):(?=[0-5]\d))?((?:\d+(?:\.\d*)?|\.\
 
 
 def read_seconds(row: Row, column: str) -> float:
-    text = row.cells[column]
+    return parse_seconds(row.cells[column], row.place, column)
+
+
+def parse_seconds(text: str, place: str, column: str) -> float:
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        raise CpdeError(f"{row.place}: {text!r} could be a decimal or thousands. Write the {column} without a comma.")
+        raise CpdeError(f"{place}: {text!r} could be a decimal or thousands. Write the {column} without a comma.")
     if not (match := _TIME.fullmatch(text.replace(",", "."))):
-        raise CpdeError(f"{row.place}: the {column} {text!r} is not a time. Write 75.5, 1:15.5 or 0:01:15.5.")
+        raise CpdeError(f"{place}: the {column} {text!r} is not a time. Write 75.5, 1:15.5 or 0:01:15.5.")
     hours, minutes, seconds = (float(part or 0) for part in match.groups())
     return 3600 * hours + 60 * minutes + seconds
