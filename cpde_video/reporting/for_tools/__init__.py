@@ -1,0 +1,1 @@
+"""Segments as files that open in annotation tools, to be corrected there and taught again."""

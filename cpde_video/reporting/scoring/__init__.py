@@ -1,0 +1,1 @@
+"""How well a recogniser's answers agree with the truth."""
