@@ -11,6 +11,7 @@ from pathlib import Path
 from cpde_core.errors import CpdeError, some_of
 from cpde_core.io.folders import visible_entries, walk
 from cpde_core.io.lists import read_text, read_titled_table
+from cpde_core.io.splits import class_key
 from cpde_video.annotations.boris.exports import is_boris_header, read_boris_export
 from cpde_video.annotations.boris.project import read_boris_project
 from cpde_video.annotations.elan import read_elan
@@ -18,7 +19,7 @@ from cpde_video.annotations.finder import VideoFinder
 from cpde_video.annotations.label_studio import is_label_studio, read_label_studio
 from cpde_video.annotations.marks import Annotations
 from cpde_video.annotations.own_file import AnnotationFile
-from cpde_video.annotations.table import is_plain_header, read_plain_table
+from cpde_video.annotations.table import is_plain_header, range_labels, read_plain_table
 from cpde_video.data.names import is_video
 from cpde_video.data.search import clips_under
 
@@ -42,6 +43,7 @@ class Document:
     path: Path
     kind: Kind
     read: Callable[[VideoFinder], Annotations]
+    range_labels: frozenset[str] = frozenset()  # of a plain table
 
 
 def open_document(path: Path, tiers: Collection[str], frame_rate: float | None) -> Document:
@@ -61,7 +63,7 @@ def open_document(path: Path, tiers: Collection[str], frame_rate: float | None) 
         return Document(path, Kind.TOOL, partial(read_boris_export, path, table))
     if not table or not table.rows:
         raise CpdeError(f"{path} needs the header path,start,end,label and a row for each example.")
-    return Document(path, Kind.TABLE, partial(read_plain_table, path, table))
+    return Document(path, Kind.TABLE, partial(read_plain_table, path, table), range_labels(table))
 
 
 def documents_in(root: Path, tiers: Collection[str], frame_rate: float | None) -> list[Document]:
@@ -72,17 +74,20 @@ def documents_in(root: Path, tiers: Collection[str], frame_rate: float | None) -
     ]
     documents, refusals = [open_document(path, tiers, frame_rate) for path in paths], []
     for path in entries:
-        if path.suffix.lower() in _SHARED_SUFFIXES and path.is_file():
+        if path.suffix.lower() in (*_SHARED_SUFFIXES, *_WORKBOOK_SUFFIXES) and path.is_file():
             try:
                 documents.append(open_document(path, tiers, frame_rate))
             except CpdeError as error:
                 refusals.append(error)
     kind = max((document.kind for document in documents), default=Kind.TABLE)
-    class_count = sum(any(clips_under(entry)) for entry in entries if entry.is_dir())
-    chosen = [] if kind is Kind.TABLE and class_count > 1 else [one for one in documents if one.kind is kind]
-    if refusals and not chosen and not class_count:
-        raise refusals[0]
-    if chosen or class_count == 1:
+    classes = [class_key(entry.name) for entry in entries if entry.is_dir() and any(clips_under(entry))]
+    marks_footage = any(one.range_labels and one.range_labels.isdisjoint(classes) for one in documents)
+    is_classes = kind is Kind.TABLE and len(classes) > 1 and not marks_footage
+    chosen = [] if is_classes else [document for document in documents if document.kind is kind]
+    # One folder beside a faulty table is more likely the table's videos than a class.
+    if refusals and not chosen and len(classes) < 2:
+        raise CpdeError(f"{refusals[0]} If it is not meant as annotations, move it out of {root}.")
+    if chosen:
         for refusal in refusals:
             logger.warning("Left out: %s", refusal)
     if unread := [document.path.name for document in documents if not chosen or document.kind is not kind]:

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from cpde_core.errors import CpdeError, some_of
 from cpde_core.io.lists import Row, Table
+from cpde_core.io.splits import class_key
 from cpde_video.annotations.finder import MAX_NAMED, VideoFinder, VideosNotFound
 from cpde_video.annotations.folders import labeled_clip
 from cpde_video.annotations.marks import AnnotatedVideo, Annotations, Mark
-from cpde_video.annotations.times import read_seconds
+from cpde_video.annotations.times import has_decimal_commas, parse_seconds
 
 logger = logging.getLogger(__name__)
 
@@ -30,13 +31,20 @@ def is_plain_header(names: Collection[str]) -> bool:
     return all(any(name in names for name in (column, *_COLUMNS[column])) for column in ("path", "label"))
 
 
+def range_labels(table: Table) -> frozenset[str]:
+    """The `class_key` of each label in a table that has times."""
+    labels, starts = ({column, *_COLUMNS[column]}.intersection(table.columns) for column in ("label", "start"))
+    return frozenset(class_key(row.cells[name]) for row in table.rows for name in labels if starts)
+
+
 def read_plain_table(path: Path, table: Table, finder: VideoFinder) -> Annotations:
     columns = _choose_columns(path, table.columns)
     rows = [
         Row(row.place, {column: _FORMULA_GUARD.sub("", row.cells[name]) for column, name in columns.items()})
         for row in table.rows
     ]
-    marks = [_mark(row) for row in rows]
+    decimal_commas = has_decimal_commas(row.cells.get(column, "") for row in rows for column in ("start", "end"))
+    marks = [_mark(row, decimal_commas) for row in rows]
     found = _find_most([row.cells["path"] for row in rows], finder)
     clips, videos = [], []
     for row, mark in zip(rows, marks, strict=True):
@@ -63,7 +71,7 @@ def _choose_columns(path: Path, names: Collection[str]) -> dict[str, str]:
     return columns
 
 
-def _mark(row: Row) -> Mark | None:
+def _mark(row: Row, decimal_commas: bool) -> Mark | None:
     """None for a row without times: a clip if it has a label, and otherwise a video with no marks."""
     cells = row.cells
     has_times = cells.get("start") or cells.get("end")
@@ -71,7 +79,7 @@ def _mark(row: Row) -> Mark | None:
         raise CpdeError(f"{row.place} needs both a path and a label.")
     if not has_times:
         return None
-    start, end = read_seconds(row, "start"), read_seconds(row, "end")
+    start, end = (parse_seconds(cells[column], row.place, column, decimal_commas) for column in ("start", "end"))
     if start > end:
         raise CpdeError(f"{row.place}: the end, {end:g} s, must come after the start, {start:g} s.")
     return Mark.from_text(start, end, cells["label"], cells.get("subject"))

@@ -22,7 +22,7 @@ MAX_NAME_LENGTH = 32
 MAX_HEIGHT_INCHES = 150
 
 _WIDTH_INCHES = 12
-_LEGEND_COLUMNS = 6
+_LEGEND_CHARACTERS = 130
 # The ten strong colours come before their pale partners.
 _COLOURS = [colormaps["tab20"](number) for number in (*range(0, 20, 2), *range(1, 20, 2))]
 
@@ -35,7 +35,9 @@ def ethogram(timelines: Sequence[Timeline], labels: Iterable[str] = ()) -> Figur
     lanes = max(1, len(actions))
     is_single = len(timelines) == 1
     band_inches = 0.35 * lanes if is_single else max(0.25, lanes * max(0.045, min(0.2, 8 / len(timelines) / lanes)))
-    margin_inches = 1.1 if is_single else 1.1 + 0.25 * math.ceil(lanes / _LEGEND_COLUMNS)
+    # A key's patch and padding are as wide as 8 characters.
+    columns = _LEGEND_CHARACTERS // (8 + max((len(_shortened(action)) for action in actions), default=0))
+    margin_inches = 1.1 if is_single else 1.1 + 0.25 * math.ceil(lanes / columns)
     figure = new_figure(_WIDTH_INCHES, min(MAX_HEIGHT_INCHES, margin_inches + band_inches * len(timelines)))
     longest = max(timeline.seconds for timeline in timelines) or 1
     unit, unit_seconds = _time_unit(longest)
@@ -52,7 +54,7 @@ def ethogram(timelines: Sequence[Timeline], labels: Iterable[str] = ()) -> Figur
         axes.set_yticks([number * pitch + lanes / 2 for number in range(len(names))], map(_shortened, names), size=9)
         axes.tick_params(top=len(names) > 12, labeltop=len(names) > 12)
         keys = [Patch(color=_colour(lane)) for lane in range(len(actions))]
-        figure.legend(keys, map(_shortened, actions), loc="outside upper center", ncols=_LEGEND_COLUMNS, frameon=False)
+        figure.legend(keys, map(_shortened, actions), loc="outside upper center", ncols=columns, frameon=False)
     axes.tick_params(axis="y", length=0)
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.grid(axis="x", alpha=0.4)

@@ -89,12 +89,23 @@ def test_a_tables_missing_clip_is_named_and_left_out(touch, write, caplog):
     assert "b.mp4" in caplog.text
 
 
-def test_a_folder_is_its_tables_unless_it_has_several_classes(tmp_path, touch, write):
+def test_a_folder_is_its_tables_unless_they_only_describe_its_classes(tmp_path, touch, write):
     touch("videos/a.mp4")
+    write("marks.csv", "path,start,end,what\na.mp4,1,2,wave\n")
+    with pytest.raises(CpdeError, match="needs the header"):
+        read_annotations(tmp_path)
+    touch("others/b.mp4")
     write("marks.csv", HEADER + "a.mp4,1,2,wave\n")
     assert read_annotations(tmp_path).labels == ["wave"]
-    touch("others/b.mp4")
-    assert read_annotations(tmp_path).labels == ["others", "videos"]
+    for table in (HEADER + "a.mp4,1,2,Videos\n", "path,label\na.mp4,0\n"):
+        write("marks.csv", table)
+        assert read_annotations(tmp_path).labels == ["others", "videos"]
+
+
+def test_one_plain_decimal_comma_explains_the_others(touch, write):
+    touch("a.mp4")
+    [video] = read_annotations(write("a.csv", "path;start;end;label\na.mp4;1,125;2,5;x\n")).videos
+    assert video.marks == (Mark(1.125, 2.5, "x"),)
 
 
 def test_the_own_file_holds_everything_and_moves_with_its_videos(tmp_path, touch, write, caplog):

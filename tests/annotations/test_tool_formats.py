@@ -28,7 +28,7 @@ def tabular(*events):
 def test_boris_pairs_starts_and_stops_by_subject_and_modifier(touch, write):
     touch("a.mp4")
     events = "A,eat,,START,1", "B,eat,,START,2", "A,eat,nut,START,2.5", "A,eat,,START,3", "A,eat,,STOP,3"
-    events += ",call,,POINT,3.5", "A,eat,,STOP,4", "A,eat,nut,STOP,4.5", "B,eat,,STOP,5"
+    events += ",call,,POINT,3.5", "A,eat,,STOP,4", 'A,eat,nut,STOP,"4,500"', "B,eat,,STOP,5"
     expected = [(1, 3, "eat", "A"), (2, 5, "eat", "B"), (2.5, 4.5, "eat", "A"), (3, 4, "eat", "A"), (3.5, 3.5, "call")]
     assert marks_in(write("a.csv", tabular(*events))) == {"a.mp4": expected}
 

@@ -11,7 +11,7 @@ from cpde_core.io.lists import Row, Table
 from cpde_video.annotations.boris.observations import Event, Observation, annotate
 from cpde_video.annotations.finder import VideoFinder
 from cpde_video.annotations.marks import Annotations
-from cpde_video.annotations.times import parse_seconds, read_seconds
+from cpde_video.annotations.times import parse_seconds
 
 # Version 8 introduced `source`, which lists all of an observation's files. The others name each event's.
 _MEDIA_COLUMNS = ("source", "media_file", "media_file_path", "media_file_name")
@@ -37,7 +37,7 @@ def _observation(name: str, rows: list[Row], title: list[list[str]]) -> Observat
     events = [_aggregated(row) for row in rows] if "start_(s)" in cells else list(_paired(rows))
     offset = cells.get("time_offset_(s)") or next(iter(_title_values(title, "time offset (s)")), "0")
     offset_seconds = _signed(offset, place, "time offset")
-    if not cells.get("observation_type", "media").lower().startswith("media"):
+    if re.search("live|picture|image", cells.get("observation_type", "").lower()):
         return Observation(name, [], events)
     if "source" in cells:
         first_player = next(filter(None, _PLAYER.split(cells["source"])), "")
@@ -48,7 +48,7 @@ def _observation(name: str, rows: list[Row], title: list[list[str]]) -> Observat
     column = next(column for column in _MEDIA_COLUMNS if column in cells)
     in_order = sorted(rows, key=lambda row: _signed_seconds(row, "start_(s)" if "start_(s)" in cells else "time"))
     files = [file for file in dict.fromkeys(row.cells[column] for row in in_order) if file not in ("", "NA", "LIVE")]
-    total = read_seconds(rows[0], "total_length") if files[1:] and "total_length" in cells else None
+    total = _signed_seconds(rows[0], "total_length") if files[1:] and "total_length" in cells else None
     return Observation(name, files, events, offset_seconds, total_seconds=total)
 
 
@@ -57,7 +57,7 @@ def _title_values(title: list[list[str]], key: str) -> list[str]:
 
 
 def _recorded_lengths(text: str) -> list[float]:
-    lengths = text.partition("|")[0].split(";")
+    lengths = text.partition("|")[0].replace(",", ".").split(";")
     return list(map(float, lengths)) if all(re.fullmatch(r"\d+(\.\d+)?", length) for length in lengths) else []
 
 
@@ -101,5 +101,6 @@ def _signed_seconds(row: Row, column: str) -> float:
 
 
 def _signed(text: str, place: str, name: str) -> float:
-    """An observation's clock may start below zero."""
-    return -parse_seconds(text[1:], place, name) if text.startswith("-") else parse_seconds(text, place, name)
+    """An observation's clock may start below zero. BORIS writes three decimals, so a comma never marks thousands."""
+    seconds = parse_seconds(text.removeprefix("-"), place, name, decimal_commas=True)
+    return -seconds if text.startswith("-") else seconds
