@@ -72,7 +72,8 @@ def write_video(path, frames, codec="libx264", pixels="yuv420p", *, rate=10, tim
 def plain_decode(path, count=5):
     """Decode everything that can be, then choose."""
     frames = []
-    with av.open(f"file:{path}", metadata_errors="ignore") as container:
+    lenient = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
+    with av.open(f"file:{path}", **lenient) as container:
         try:
             frames.extend(container.decode(video=0))
         except av.InvalidDataError:

@@ -10,8 +10,9 @@ from cpde_core.io.lists import find_lists
 from cpde_core.io.splits import SPLITS, Split, check_disjoint, class_key, split_classes
 from cpde_video.data.clip_lists import ListedClip, read_clip_list
 from cpde_video.data.cmn import cmn_lists
-from cpde_video.data.names import clip_stem, source_video, youtube_id
-from cpde_video.data.search import ClipFinder, clips_under
+from cpde_video.data.finder import ClipFinder
+from cpde_video.data.names import clip_stem, is_surely_youtube_id, source_video, youtube_id
+from cpde_video.data.search import clips_under
 
 # Folders that divide a data set, such as `videos_train`, rather than name a class.
 _DIVISION = re.compile(r"(videos?|frames|rawframes)?_?(train|val|test)?(_\d+)?", re.IGNORECASE)
@@ -32,7 +33,7 @@ def build_catalogue(root: Path, splits: str | None, seed: int) -> list[Catalogue
     check_disjoint({split: {clip.label for clip in clips} for split, clips in lists.items()})
     labels = dict.fromkeys(clip.label for clips in lists.values() for clip in clips)
     spelling = {class_key(label): label for label in reversed(labels)}
-    finder = ClipFinder(root, labels) if splits else None
+    finder = ClipFinder(root, [clip for clips in lists.values() for clip in clips]) if splits else None
     entries: dict[object, CatalogueEntry] = {}
     for split, clips in lists.items():
         for clip in clips:
@@ -52,9 +53,9 @@ def build_catalogue(root: Path, splits: str | None, seed: int) -> list[Catalogue
 
 
 def _identity(entry: CatalogueEntry) -> object:
-    """A YouTube id means one clip wherever it lies, but a name such as `clip_000001` only looks like one."""
+    """A YouTube id means one clip wherever it lies."""
     identity = youtube_id(clip_stem(entry.name.rpartition("/")[2]))
-    if identity and not re.fullmatch(r"[A-Za-z]*[_-]?[a-z_]*[\d_-]*", identity):
+    if identity and is_surely_youtube_id(identity):
         return identity
     return entry.path or (entry.label, entry.name)
 
@@ -64,7 +65,7 @@ def _read_lists(root: Path, splits: str | None, seed: int) -> dict[Split, list[L
         files = cmn_lists() if splits == "cmn" else find_lists(Path(splits))
         return {split: read_clip_list(path) for split, path in files.items()}
     clips = read_clip_list(Path(splits)) if splits else _list_class_folders(root)
-    if len(named := {clip.split for clip in clips}) > 1:
+    if any(named := {clip.split for clip in clips}):
         if unknown := [name for name in named if not (name or "").startswith(SPLITS)]:
             raise CpdeError(f"The `split` column of {splits} must say train, val or test, not {unknown[0]!r}.")
         return {split: [clip for clip in clips if (clip.split or "").startswith(split)] for split in SPLITS}

@@ -5,17 +5,27 @@ from pathlib import PurePath
 
 from cpde_core.io.folders import normalize_unicode
 
-VIDEO_SUFFIXES = frozenset(
-    ".3gp .asf .avi .dv .flv .gif .h264 .hevc .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .webm .wmv .y4m".split()  # noqa: E501, SIM905
+_CONTAINERS = (
+    ".3g2 .3gp .asf .avi .divx .dv .f4v .flv .gif .m2t .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .nut .ogv .qt "
+    ".rmvb .ts .vob .webm .wmv .wtv .y4m"
 )
+_CAMERAS = ".cine .dav .insv .lrf .lrv .mod .tod .vro"
+_RAW_STREAMS = ".264 .265 .h264 .h265 .hevc .ivf .m1v .m2v .mjpeg .mjpg .obu"
+VIDEO_SUFFIXES = frozenset(f"{_CONTAINERS} {_CAMERAS} {_RAW_STREAMS}".split())
 
 _KINETICS = re.compile(r"([\w-]{11})(_\d{6}_\d{6})?", re.ASCII)
 _UCF101 = re.compile(r"(v_.+_g\d+)_c\d+")
 _HMDB51 = re.compile(r"(.+)_[a-z]_[nc]m_np\d+_[a-z]+_(?:goo|med|bad)_\d+")
 
 
+def suffix_of(name: str) -> str:
+    """In lower case, with its dot."""
+    return name[name.rfind(".") :].lower() if "." in name else ""
+
+
 def is_video(name: str) -> bool:
-    return name[name.rfind(".") :].lower() in VIDEO_SUFFIXES
+    """By the name alone. `clips_under` also looks into files whose suffix says nothing."""
+    return suffix_of(name) in VIDEO_SUFFIXES
 
 
 def clip_stem(name: str) -> str:
@@ -30,6 +40,11 @@ def youtube_id(stem: str) -> str | None:
     """Kinetics names a clip `<id>` or `<id>_<start>_<end>`, and copies differ in which they use."""
     match = _KINETICS.fullmatch(stem)
     return match[1] if match else None
+
+
+def is_surely_youtube_id(identity: str) -> bool:
+    """A name such as `clip_000001` only has the length of one."""
+    return not re.fullmatch(r"[A-Za-z]*[_-]?[a-z_]*[\d_-]*", identity)
 
 
 def source_video(name: str) -> str | None:

@@ -39,10 +39,10 @@ class StoreHeader(Header):
 
 
 class FrameStore:
-    def __init__(self, folder: Path, header: StoreHeader) -> None:
+    def __init__(self, folder: Path, header: StoreHeader, read_only: bool = False) -> None:
         self.folder = folder
         self.header = header
-        self.blobs = BlobFile(folder / "frames.sqlite")
+        self.blobs = BlobFile(folder / "frames.sqlite", read_only)
 
     @staticmethod
     def read_header(folder: Path) -> StoreHeader | None:
@@ -55,7 +55,7 @@ class FrameStore:
             raise CpdeError(f"{folder} is not a frame store. Make one with `cpde extract-frames`.")
         if not header.clips:
             raise CpdeError(f"The extraction into {folder} has not finished. Run `cpde extract-frames` again.")
-        return cls(folder, header)
+        return cls(folder, header, read_only=True)
 
     def clips(self, split: Split) -> list[StoredClip]:
         """A class that has lost every clip is an error, since episodes without it are another benchmark."""

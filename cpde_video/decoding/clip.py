@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -10,7 +9,8 @@ from PIL import Image
 from cpde_core.io.pictures import decode_jpeg, encode_jpeg
 from cpde_video.decoding.frames import Frames
 from cpde_video.decoding.read import sample_frames
-from cpde_video.decoding.source import Decoder, VideoRange
+from cpde_video.decoding.sampling import Sampling
+from cpde_video.decoding.source import Source
 
 SHORT_SIDE = 256
 _JPEG_QUALITY = 90
@@ -55,5 +55,5 @@ class Clip:
         return np.stack([decode_jpeg(jpeg) for jpeg in self.jpegs])
 
 
-def read_clip(source: Path | VideoRange, count: int, decoder: Decoder, short_side: int, threads: int) -> Clip:
-    return Clip.of(sample_frames(source, count, decoder, threads), short_side)
+def read_clip(source: Source, sampling: Sampling, short_side: int) -> Clip:
+    return Clip.of(sample_frames(source, sampling), short_side)

@@ -1,90 +1,85 @@
-"""A list of a video's packets, made without decoding. Headers' frame counts are too often wrong."""
+"""A video's packets on a player's clock, read without decoding."""
 
-from dataclasses import dataclass
+import itertools
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import av
+import numpy as np
 
+from cpde_video.decoding.clock import Clock
+from cpde_video.decoding.demux import Demuxer
+from cpde_video.decoding.faults import WHOLE, Faults, Stretch
+from cpde_video.decoding.nal import Inspector
+from cpde_video.decoding.seeking import seek_before
 from cpde_video.decoding.source import check_length
 from cpde_video.decoding.video_file import VideoFile
 
-_H264_IDR, _H264_SEQUENCE_HEADER = 5, 7
-_HEVC_SEQUENCE_HEADER = 33
+# No codec shows a frame further than this from its place in the stream.
+MAX_REORDERING = 16
+_HEADER_SLACK_SECONDS = 0.5
 
 
-class PacketInfo(NamedTuple):
-    pts: int
-    is_shown: bool  # false where an edit list cuts it out
-    is_key: bool
+class TimedPacket(NamedTuple):
+    packet: av.Packet
+    time: float
     is_entry: bool  # decoding may begin here
-    is_reference: bool  # later frames may depend on it
+    is_suspect: bool  # it looks damaged
+    has_new_settings: bool  # later packets are decoded by them, also after an entry
 
 
-@dataclass(frozen=True)
-class PacketIndex:
-    frame_count: int  # what the packets suggest
-    seconds: float
-    # In decoding order. Only for H.264 and HEVC whose packets all look whole and hold one frame each.
-    packets: list[PacketInfo] | None
+class Playback:
+    """One pass over a stretch of a video. It learns of faults and of the end as it goes."""
 
+    def __init__(self, video: VideoFile, span: Stretch = WHOLE) -> None:
+        self.video, self.span = video, span
+        self.faults = Faults(video.source, span)
+        self.clock = Clock(video, self.faults)
+        self.orientation: np.ndarray | None = None  # from an SEI message, which most frames do not repeat
 
-def index_packets(video: VideoFile) -> PacketIndex:
-    """Demux the whole stream, and refuse it once it passes the limit of length."""
-    inspector = _Inspector.of(video)
-    packets: list[PacketInfo] = []
-    count, times = 0, set()
-    for packet in video.container.demux(video.stream):
-        if not packet.size:
-            continue
-        if not packet.is_discard:
-            count += 1
-            times.add(packet.pts)
-            check_length(video.path, count, 0)
-        if inspector and (info := inspector.inspect(packet)):
-            packets.append(info)
-        else:
-            inspector = None
-    known = [time for time in times if time is not None]
-    seconds = count * video.frame_seconds
-    if len(known) > count // 2:
-        seconds = video.seconds(max(known) - min(known)) + video.frame_seconds
-    check_length(video.path, count, seconds)
-    # Frames that are timed before the first key frame depend on what was cut off.
-    is_regular = inspector and known and len(known) == count and packets[0].is_entry and min(known) >= packets[0].pts
-    return PacketIndex(count, seconds, packets if is_regular else None)
+    def packets(self) -> Iterator[TimedPacket]:
+        """In decoding order: the stretch, what it is decoded from, and a little more."""
+        video, inspector, demuxer = self.video, Inspector(self.video), Demuxer(self.video)
+        stored = iter(demuxer)
+        if (first := next(stored, None)) is None:
+            return
+        self.orientation = inspector.inspect(first[0]).orientation
+        has_moved = seek_before(video, self.span.start, first[0])
+        settings, past_end = video.codec.extradata or b"", 0
+        for count, (packet, follows_break) in enumerate(demuxer if has_moved else itertools.chain([first], stored), 1):
+            time, contents = self.clock.place(packet, follows_break), inspector.inspect(packet)
+            check_length(video.source, count, time)
+            is_new = not all(each in settings for each in contents.parameter_sets)
+            if is_new:
+                settings = b"".join(contents.parameter_sets)
+            is_suspect = packet.is_corrupt or not contents.is_whole
+            yield TimedPacket(
+                packet, time, contents.is_entry, is_suspect, is_new or packet.has_sidedata("new_extradata")
+            )
+            past_end += time >= self.span.end
+            if past_end > MAX_REORDERING:
+                return
+        self._check_end(demuxer.others_end)
 
+    def last_end(self, time: float) -> float:
+        """When the last frame that was decoded, which came on at `time`, goes off."""
+        own_end = time + self.video.frame_seconds
+        lost = [max(each.start, own_end) for each in self.faults.damage if each.end > own_end]
+        return min(lost, default=self.clock.end if self.clock.end > time else own_end)
 
-class _Inspector:
-    """Reads the first byte of each NAL unit, where each is stored after its four-byte length."""
+    def why_empty(self) -> str:
+        if self.span.end == math.inf or self.clock.end == -math.inf:
+            return "no frame can be decoded."
+        if self.clock.end <= self.span.start:
+            return f"the video has no frame there, as it ends at {self.clock.end:.2f} s."
+        return "the video has no frame there: its picture starts later, or that stretch is missing."
 
-    def __init__(self, is_h264: bool) -> None:
-        self.is_h264 = is_h264
-        self.sequence_headers: set[bytes] = set()
-
-    @classmethod
-    def of(cls, video: VideoFile) -> "_Inspector | None":
-        codec = video.stream.codec_context
-        has_lengths = (codec.extradata or b"").startswith(b"\x01")
-        has_times = video.container.format.name.startswith(("mov", "matroska"))
-        return cls(codec.name == "h264") if codec.name in ("h264", "hevc") and has_lengths and has_times else None
-
-    def inspect(self, packet: av.Packet) -> PacketInfo | None:
-        """None for a packet that is damaged, or that changes how later ones are decoded."""
-        if packet.pts is None or packet.is_corrupt or packet.has_sidedata("new_extradata"):
-            return None
-        data, position = memoryview(packet), 0
-        is_entry, is_reference = (False, False) if self.is_h264 else (packet.is_keyframe, True)
-        while position + 4 < len(data):
-            start = position + 4
-            position = start + int.from_bytes(data[position:start])
-            if position == start:
-                return None
-            kind = data[start] & 0x1F if self.is_h264 else data[start] >> 1
-            if kind == (_H264_SEQUENCE_HEADER if self.is_h264 else _HEVC_SEQUENCE_HEADER):
-                self.sequence_headers.add(bytes(data[start:position]))
-            if self.is_h264:
-                is_entry |= kind == _H264_IDR
-                is_reference |= data[start] >> 5 != 0
-        if position != len(data) or len(self.sequence_headers) > 1:
-            return None
-        return PacketInfo(packet.pts, not packet.is_discard, packet.is_keyframe, is_entry, is_reference)
+    def _check_end(self, others_end: float) -> None:
+        end, video = self.clock.end, self.video
+        declared, reached = video.declared_seconds or 0, max(end, others_end)
+        if reached + _HEADER_SLACK_SECONDS + video.frame_seconds < declared and end < self.span.end:
+            self.faults.add_note(
+                f"is cut short or damaged: it ends at {end:.2f} s, and its header says {declared:.2f} s."
+            )
+        self.faults.check_range(end)

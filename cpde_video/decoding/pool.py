@@ -13,10 +13,12 @@ from typing import Any, Self
 
 from cpde_core.errors import CpdeError
 from cpde_core.parallel import core_count, ordered_map
+from cpde_video.decoding.choice import by_time
 from cpde_video.decoding.clip import SHORT_SIDE, Clip, read_clip
 from cpde_video.decoding.frames import Frames, GridFrame
 from cpde_video.decoding.grid import read_grid, video_seconds
-from cpde_video.decoding.read import sample_by_time
+from cpde_video.decoding.read import sample_frames
+from cpde_video.decoding.sampling import Sampling
 from cpde_video.decoding.source import Decoder, Source, VideoError, VideoRange
 from cpde_video.decoding.worker import Worker
 
@@ -59,7 +61,9 @@ class Decoders:
 
     def sample(self, source: Source, count: int, frame_rate: float | None = None) -> Frames:
         """The full-size frames on show at the middles of `count` equal parts. `bytes` are a file's content."""
-        return self.call(sample_by_time, source, count, self._threads(), frame_rate)
+        return self.call(
+            sample_frames, source, Sampling(count, by_time, threads=self._threads(), frame_rate=frame_rate)
+        )
 
     def duration(self, source: Path, frame_rate: float | None = None) -> float:
         """When the last picture ends, in seconds of a player's clock."""
@@ -159,7 +163,9 @@ def reading_clips(
 
     def read(source: Path | VideoRange) -> Clip | VideoError:
         try:
-            return decoders.call(read_clip, source, count, decoder, short_side, threads)
+            return decoders.call(
+                read_clip, source, Sampling(count, decoder=decoder, threads=threads, is_strict=True), short_side
+            )
         except VideoError as error:
             return error
 

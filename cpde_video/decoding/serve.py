@@ -13,7 +13,7 @@ from queue import SimpleQueue
 import cpde_video.decoding.clip  # noqa: F401 (imports the decoders while the caller is busy with other things)
 from cpde_core.errors import CpdeError
 from cpde_core.parallel import ordered_map
-from cpde_video.decoding.source import VideoError
+from cpde_video.decoding.source import NO_MEMORY, VideoError
 
 # How far an iterator runs in front of its reader.
 _MAX_ITEMS_AHEAD = 64
@@ -42,7 +42,7 @@ def serve() -> None:
         except CpdeError as error:
             send(error)
         except MemoryError:
-            send(VideoError(source, "there is not enough memory to decode it."))
+            send(VideoError(source, NO_MEMORY))
         except Exception as error:
             send(VideoError(source, f"{str(error) or type(error).__name__}."))
 

@@ -14,6 +14,10 @@ MAX_PIXELS = 8192 * 4320
 MAX_SECONDS = 24 * 3600
 MAX_FRAMES = 3_000_000
 MAX_SAMPLED_FRAMES = 256
+MAX_THREADS = 8
+ASSUMED_FRAME_RATE = 25
+
+NO_MEMORY = "there is not enough memory to decode it. Free some, or use fewer workers."
 
 
 class VideoError(CpdeError):
@@ -48,10 +52,13 @@ Source = Path | VideoRange | bytes  # bytes are a file's content
 Sample = Frames
 
 
+def content_of(source: Source) -> Path | bytes:
+    """The whole video, also for a range."""
+    return Path(source.path) if isinstance(source, VideoRange) else source
+
+
 def file_of(source: Source) -> Path | None:
-    if isinstance(source, bytes):
-        return None
-    return Path(source.path if isinstance(source, VideoRange) else source)
+    return None if isinstance(content := content_of(source), bytes) else Path(content)
 
 
 def name_of(source: object) -> object:

@@ -4,43 +4,52 @@ It silently gives wrong frames from AVI, 10-bit and interlaced video, edit lists
 """
 
 from importlib.util import find_spec
+from pathlib import Path
 
-from cpde_video.decoding.full import timed_frames
-from cpde_video.decoding.packets import PacketIndex
-from cpde_video.decoding.source import Sample, evenly_spaced
-from cpde_video.decoding.video_file import VideoFile, display_matrix, open_video
+import numpy as np
+
+from cpde_video.decoding.demux import read_packets
+from cpde_video.decoding.faults import WHOLE
+from cpde_video.decoding.index import PacketIndex
+from cpde_video.decoding.packets import Playback
+from cpde_video.decoding.rgb import display_matrix
+from cpde_video.decoding.video_file import VideoFile, open_video
+
+# FFmpeg's numbers for BT.709, none, and BT.601 twice.
+_USUAL_MATRICES = (1, 2, 5, 6)
 
 
-def suits_decord(video: VideoFile, index: PacketIndex) -> bool:
-    """True for an undamaged, unedited, upright, progressive 8-bit H.264 MP4, where decord is installed."""
-    codec = video.stream.codec_context
+def suits_decord(playback: Playback, index: PacketIndex) -> bool:
+    """True for the whole of an undamaged, unedited, upright, progressive 8-bit H.264 MP4, where decord is installed."""
+    video = playback.video
     if not (
-        index.packets
-        and all(packet.is_shown and packet.is_key == packet.is_entry for packet in index.packets)
-        and (codec.name, codec.pix_fmt) == ("h264", "yuv420p")
-        and video.container.format.name.startswith("mov")
+        index.is_plain
+        and playback.span == WHOLE
+        and isinstance(video.source, Path)
+        and (video.format, video.codec.name, video.codec.pix_fmt) == ("mov", "h264", "yuv420p")
+        and video.codec.colorspace in _USUAL_MATRICES
         and len(video.container.streams.video) == 1
-        and video.stream.frames == index.frame_count
+        and video.stream.frames == len(index.schedule.times)
         and find_spec("decord")
     ):
         return False
     # Only a decoded frame tells the rest. A second handle leaves the first one's decoder unused.
-    with open_video(video.path) as probe:
-        _, first = next(timed_frames(probe), (0, None))
+    with open_video(video.source) as probe:
+        first = next((frame for packet in read_packets(probe) for frame in probe.codec.decode(packet)), None)
     return first is not None and not first.interlaced_frame and display_matrix(first) is None
 
 
-def decode_with_decord(video: VideoFile, index: PacketIndex, count: int, threads: int) -> Sample | None:
-    """None if decord fails, or counts other frames than the index has."""
+def decode_with_decord(video: VideoFile, total: int, numbers: list[int], threads: int) -> list[np.ndarray] | None:
+    """None if decord fails, or does not count `total` frames."""
     import decord
 
+    assert isinstance(video.source, Path)
     try:
-        reader = decord.VideoReader(str(video.path.absolute()), num_threads=threads)
-        if len(reader) != index.frame_count:
+        reader = decord.VideoReader(str(video.source.absolute()), num_threads=threads)
+        if len(reader) != total:
             return None
-        frames = reader.get_batch(evenly_spaced(index.frame_count, count))
+        frames = reader.get_batch(numbers)
     except (decord.DECORDError, RuntimeError, UnicodeError):
         return None
     # A program that also uses decord may have told it to return torch tensors.
-    pixels = frames.asnumpy() if isinstance(frames, decord.ndarray.NDArray) else frames.numpy()
-    return Sample(list(pixels), index.seconds, float(video.stream.sample_aspect_ratio or 1))
+    return list(frames.asnumpy() if isinstance(frames, decord.ndarray.NDArray) else frames.numpy())

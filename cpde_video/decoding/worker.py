@@ -21,6 +21,7 @@ from cpde_video.decoding.source import Source, VideoError, file_of
 
 logger = logging.getLogger(__name__)
 
+_SIGKILL = 9
 _PATIENCE_SECONDS = 30
 _PATIENCE_SECONDS_PER_MEGABYTE = 2
 # Ctrl-C reaches the whole process group, and is the caller's to handle.
@@ -87,7 +88,13 @@ class Worker:
     def _exchange(self, job: bytes, source: Source, patience: float) -> tuple[list[logging.LogRecord], Any]:
         process = self._process
         assert process.stdin and process.stdout
-        timer = threading.Timer(patience, process.kill)
+        has_given_up = threading.Event()
+
+        def give_up() -> None:
+            has_given_up.set()
+            process.kill()
+
+        timer = threading.Timer(patience, give_up)
         timer.daemon = True
         try:
             timer.start()
@@ -95,6 +102,10 @@ class Worker:
             process.stdin.flush()
             return pickle.load(process.stdout)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            if not self.stop.alive:
+                raise VideoError(source, "the decoders were closed while they read it.") from None
+            if not has_given_up.is_set() and _was_killed(process):
+                raise VideoError(source, "the system killed its decoder, as it does when memory runs out.") from None
             reason = f"the decoder crashed, or hung for {patience:.0f} s (CPDE_DECODE_SECONDS sets the wait)."
             raise VideoError(source, reason) from None
         finally:
@@ -115,6 +126,12 @@ def _end(process: subprocess.Popen[bytes]) -> None:
     for pipe in filter(None, (process.stdin, process.stdout)):
         with suppress(OSError):
             pipe.close()
+
+
+def _was_killed(process: subprocess.Popen[bytes]) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        return process.wait(1) == -_SIGKILL
+    return False
 
 
 def _patience(source: Source) -> float:

@@ -153,3 +153,28 @@ def test_cmn_lists_are_checked_and_then_kept(tmp_path, monkeypatch):
     monkeypatch.setattr(cmn, "SHA256", {"val": "0"})
     with pytest.raises(CpdeError, match=r"Cannot download.*data\.splits=FOLDER"):
         cmn.cmn_lists()
+
+
+@pytest.mark.parametrize(("written", "split"), [("test", "test"), ("Validation", "val"), ("train", "train")])
+def test_a_split_column_holds_also_when_it_is_the_same_on_every_row(tmp_path, written, split):
+    touch(tmp_path, *(f"{label}/1.mp4" for label in "abcd"))
+    (tmp_path / "t.csv").write_text("path,label,split\n" + "".join(f"{n}/1.mp4,{n},{written}\n" for n in "abcd"))
+    assert [entry.split for entry in build_catalogue(tmp_path, str(tmp_path / "t.csv"), 0)] == [split] * 4
+    (tmp_path / "t.csv").write_text("path,label,split\n" + "".join(f"{n}/1.mp4,{n},holdout\n" for n in "abcd"))
+    with pytest.raises(CpdeError, match="must say train, val or test, not 'holdout'"):
+        build_catalogue(tmp_path, str(tmp_path / "t.csv"), 0)
+
+
+def test_names_match_in_any_case_unless_case_tells_clips_apart(tmp_path):
+    folders = ["wave/Take_A", "wave/Clip_000001", "wave/twin", f"wave/{ID}"]
+    touch(tmp_path, *(f"{folder}/{n}.jpg" for folder in folders for n in (1, 2)), "sit/B.MP4", "sit/one/1.jpg")
+    listed = [
+        "WAVE/take_a",
+        "wave/clip_000001",
+        "wave/twin",
+        "wave/TWIN",
+        f"wave/{ID.swapcase()}",
+        "sit/b.mp4",
+        "sit/one",
+    ]
+    assert found(tmp_path, train="\n".join(listed)) == [*folders[:3], None, None, "sit/B.MP4", "sit/one"]

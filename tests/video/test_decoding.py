@@ -1,5 +1,7 @@
+import errno
 import struct
 from fractions import Fraction
+from unittest.mock import Mock
 
 import av
 import numpy as np
@@ -7,10 +9,10 @@ import pytest
 from PIL import Image
 
 from cpde_video import VideoError, VideoRange, read_frames
-from cpde_video.decoding import read, with_decord
-from cpde_video.decoding.clip import read_clip
-from cpde_video.decoding.pool import Decoders
+from cpde_video.decoding import sampling, with_decord
+from cpde_video.decoding.clip import Clip
 from tests.helpers import frame_number, numbered_frames, plain_decode, write_video
+from tests.video.recordings import filtered, grid, remux, replace_bytes, sample
 
 FRAMES = numbered_frames(60)
 QUIET_HEVC = "log-level=none:keyint=12"
@@ -25,24 +27,6 @@ def colours(space, transfer):
 
 def wide_pixels(_, stream):
     stream.codec_context.sample_aspect_ratio = Fraction(2)
-
-
-def replace_bytes(path, start, replacement):
-    data = path.read_bytes()
-    path.write_bytes(data[:start] + replacement + data[start + len(replacement) :])
-    return path
-
-
-def remux(sources, target, change=lambda packets: packets):
-    with av.open(str(target), "w") as output:
-        inputs = [av.open(str(source)) for source in sources]
-        stream = output.add_stream_from_template(inputs[0].streams.video[0])
-        for number, packet in enumerate(change([packet for each in inputs for packet in each.demux() if packet.size])):
-            if len(sources) > 1 or packet.pts is None:
-                packet.time_base, packet.pts, packet.dts = Fraction(1, 10), number, number
-            packet.stream = stream
-            output.mux(packet)
-    return target
 
 
 def overstated_header(folder):
@@ -123,6 +107,8 @@ KINDS = {
     **{build.__name__: build for build in (overstated_header, cut_tail, zeroed_tail, latin_title)},
     **{build.__name__: build for build in (resolution_change, packed_b_frames)},
 }
+# A tail that is cut off leaves holes where B-frames were.
+UNEVEN = ("variable rate", "cut_tail", "zeroed_tail")
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -131,6 +117,16 @@ def test_both_decoders_match_a_plain_full_decode(tmp_path, kind):
     for count in (5, 11):
         for decoder in ("av", "decord"):
             assert np.array_equal(read_frames(path, count, decoder), plain_decode(path, count))
+        if kind not in UNEVEN:
+            assert np.array_equal(sample(path, count).pixels, plain_decode(path, count))
+            assert np.array_equal(sample(path.read_bytes(), count).pixels, plain_decode(path, count))
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in (*UNEVEN, "wide pixels")])
+def test_a_grid_with_a_step_for_each_frame_is_a_plain_full_decode(tmp_path, kind):
+    path = KINDS[kind](tmp_path)
+    pictures = [frame.pixels for frame in grid(path, 0.1)]
+    assert np.array_equal(pictures, plain_decode(path, len(pictures)))
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -138,7 +134,7 @@ def test_the_chosen_frames_are_the_middles_of_equal_parts(tmp_path, monkeypatch,
     total, count, gop, b_frames = np.random.default_rng(seed).integers((1, 1, 2, 0), (120, 12, 40, 5)).tolist()
     path = write_video(tmp_path / "a.mp4", numbered_frames(total), g=str(gop), bf=str(b_frames))
     # An ordinary file must not need the slow way.
-    monkeypatch.setattr(read, "decode_full", None)
+    monkeypatch.setattr(sampling, "_sample_surely", None)
     for decoder in ("av", "decord"):
         numbers = [frame_number(frame) for frame in read_frames(path, count, decoder)]
         assert numbers == [int((i + 0.5) * total / count) for i in range(count)]
@@ -148,10 +144,10 @@ def test_decord_gets_ordinary_files_and_pyav_takes_over_without_it(tmp_path, mon
     pytest.importorskip("decord")
     path = KINDS["h264"](tmp_path)
     with monkeypatch.context() as patch:
-        patch.setattr(read, "decode_sparse", None)
+        patch.setattr(sampling, "decode_sparse", None)
         assert np.array_equal(read_frames(path, decoder="decord"), plain_decode(path))
     monkeypatch.setattr(with_decord, "find_spec", lambda _: None)
-    monkeypatch.setattr(read, "decode_with_decord", None)
+    monkeypatch.setattr(sampling, "decode_with_decord", None)
     assert np.array_equal(read_frames(path, decoder="decord"), plain_decode(path))
 
 
@@ -189,7 +185,7 @@ def test_a_folder_of_frames_is_read_in_numeric_order(tmp_path):
 
 
 def test_models_see_wide_pixels_as_they_are_shown(tmp_path):
-    assert read_clip(KINDS["wide pixels"](tmp_path), 5, "av", 256, 1).pixels().shape == (5, 64, 192, 3)
+    assert Clip.of(sample(KINDS["wide pixels"](tmp_path), 5)).pixels().shape == (5, 64, 192, 3)
 
 
 def sound_only(path):
@@ -229,7 +225,7 @@ BAD = {
     "text": (lambda path: path.write_text("hello " * 500), "no video"),
     "no moov": (no_moov, "damaged"),
     "sound only": (sound_only, "no video stream"),
-    "damaged middle": (damaged_middle, "damaged after"),
+    "damaged middle": (damaged_middle, "all later frames build on the damage"),
     "HLS": (playlist("#EXTM3U\n#EXT-X-TARGETDURATION:6\n#EXTINF:6,\nreal.ts\n#EXT-X-ENDLIST\n"), "playlist"),
     "concat": (playlist("ffconcat version 1.0\nfile real.ts\n"), "playlist"),
     "too large": (huge, "limit of 8192×4320"),
@@ -253,13 +249,71 @@ def test_a_file_name_is_never_a_protocol(tmp_path, monkeypatch):
         assert frame_number(read_frames("concat:a.mp4", 1, decoder)[0]) == 30
 
 
-@pytest.mark.parametrize("fault", ["hang", "crash"])
-def test_a_decoder_that_hangs_or_crashes_costs_one_clip(tmp_path, monkeypatch, fault):
-    (tmp_path / "faulty.py").write_text("import os, time\ndef hang(_): time.sleep(600)\ndef crash(_): os.abort()\n")
-    monkeypatch.syspath_prepend(tmp_path)
-    path = KINDS["h264"](tmp_path)
-    with Decoders(1) as worker:
-        with monkeypatch.context() as patch, pytest.raises(VideoError, match="crashed, or hung"):
-            patch.setenv("CPDE_DECODE_SECONDS", "1")
-            worker.call(getattr(__import__("faulty"), fault), path)
-        assert np.array_equal(worker.call(read_frames, path), plain_decode(path))
+@pytest.mark.parametrize("matrix", [3, 8, 10, 11, 12, 13, 14])
+def test_colour_matrices_that_the_scaler_refuses_are_read_as_the_nearest(tmp_path, matrix):
+    path = write_video(tmp_path / "plain.mp4", FRAMES[:10])
+
+    def tagged(number):
+        return filtered(path, tmp_path / f"{number}.mp4", f"h264_metadata=matrix_coefficients={number}")
+
+    nearest = plain_decode(tagged(9 if matrix == 10 else 5))
+    for decoder in ("av", "decord"):
+        assert np.array_equal(read_frames(tagged(matrix), decoder=decoder), nearest)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".ts", ".h264"])
+@pytest.mark.parametrize(("degrees", "flip"), [(90, 0), (180, 0), (-90, 0), (0, 1), (90, 1)])
+def test_rotation_in_an_sei_message_holds_for_every_frame(tmp_path, suffix, degrees, flip):
+    """The message is on the first frame alone. H.264 mirrors first, and then turns anticlockwise."""
+    payload = (flip << 22 | degrees % 360 * 0x10000 // 360 << 5 | 0b01001).to_bytes(3)
+    data = write_video(tmp_path / "plain.h264", numbered_frames(100), g="10", bf="0").read_bytes()
+    first_slice = data.index(b"\0\0\1\x65")
+    unit = b"\0\0\1\6\x2f\3" + payload + b"\x80"
+    (tmp_path / "sei.h264").write_bytes(data[:first_slice] + unit + data[first_slice:])
+    path = remux([tmp_path / "sei.h264"], tmp_path / f"a{suffix}")
+    stored = plain_decode(tmp_path / "plain.h264", 100)
+    shown = np.rot90(stored[:, :, ::-1] if flip else stored, degrees // 90, (1, 2))
+    assert np.array_equal(read_frames(path, 5, "decord"), shown[10::20])
+    assert np.array_equal(read_frames(VideoRange(path, 8, 9), 1), shown[85:86])
+    assert np.array_equal([frame.pixels for frame in grid(path, 2)], shown[10::20])
+
+
+@pytest.mark.parametrize("bits", [10, 12, 16])
+@pytest.mark.parametrize("pixels", ["gray16le", "rgb48le"])
+@pytest.mark.parametrize("name", ["a.mkv", "frames/%02d.png", "frames/%02d.tif"])
+def test_sixteen_bit_files_are_scaled_by_the_bits_that_they_use(tmp_path, name, pixels, bits):
+    levels = [2, 2, 200, 200, 100, 100, 2, 2]
+    (tmp_path / "frames").mkdir()
+    codec = {"mkv": "ffv1", "png": "png", "tif": "tiff"}[name[-3:]]
+    with av.open(str(tmp_path / name), "w") as container:
+        stored = {"png": pixels[:-2] + "be", "ffv1": pixels.replace("rgb48", "gbrp16")}.get(codec, pixels)
+        stream = container.add_stream(codec, 25, {"g": "1"}, pix_fmt=stored, width=16, height=8)
+        for level in levels:
+            values = np.full((8, 16) if pixels == "gray16le" else (8, 16, 3), level << bits - 8, np.uint16)
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(values, pixels)))
+        container.mux(stream.encode())
+    path = tmp_path / name.partition("/")[0]
+    assert read_frames(path, 8).mean((1, 2, 3)) == pytest.approx(levels, abs=1.5)
+    # A dark stretch is not brightened.
+    assert read_frames(VideoRange(path, 0, 0.08), 1).mean() == pytest.approx(2, abs=1.5)
+    assert [frame.pixels.mean() for frame in grid(path, 0.04)] == pytest.approx(levels, abs=1.5)
+
+
+def test_a_still_picture_is_no_clip(tmp_path):
+    Image.fromarray(FRAMES[0]).save(tmp_path / "photo", "JPEG")
+    with pytest.raises(VideoError, match="still picture"):
+        read_frames(tmp_path / "photo")
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (av.error.MemoryError(errno.ENOMEM, "Cannot allocate memory"), "not enough memory"),
+        (av.error.PermissionError(errno.EACCES, "Permission denied"), "does not let it be opened"),
+    ],
+)
+def test_troubles_of_the_system_are_not_called_damage(tmp_path, monkeypatch, error, message):
+    path = KINDS["three frames"](tmp_path)
+    monkeypatch.setattr(av, "open", Mock(side_effect=error))
+    with pytest.raises(VideoError, match=message):
+        read_frames(path)

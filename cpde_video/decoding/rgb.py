@@ -1,0 +1,102 @@
+"""Decoded frames as a player shows them: upright RGB, with no tone mapping."""
+
+import contextlib
+from functools import cached_property
+
+import av
+import numpy as np
+from av.sidedata.sidedata import Type as SideData
+from av.video.reformatter import VideoReformatter
+from PIL import Image
+
+from cpde_core.io.pictures import data_bits
+from cpde_video.decoding.demux import read_packets
+from cpde_video.decoding.packets import Playback
+from cpde_video.decoding.source import evenly_spaced
+from cpde_video.decoding.video_file import open_video
+
+# FFmpeg's numbers for colour matrices. Its scaler refuses all others, and its own command then uses the nearest.
+_SCALABLE_MATRICES = (0, 1, 2, 4, 5, 6, 7, 9)
+_BT601, _BT2020, _BT2020_CONSTANT_LUMINANCE = 5, 9, 10
+DEPTH_PROBES = 8
+
+
+class Converter:
+    """Gives every frame of a playback the size of the first."""
+
+    def __init__(self, playback: Playback, longest_side: int | None = None) -> None:
+        """With `longest_side`, pixels are made square and the picture is shrunk to fit."""
+        self._playback, video = playback, playback.video
+        self._reformatter = VideoReformatter()
+        self._size, self._aspect = (video.width, video.height), float(video.stream.sample_aspect_ratio or 1)
+        if longest_side:
+            self._size, self._aspect = fitted(video.width * self._aspect, video.height, longest_side), 1.0
+        self._is_turned: bool | None = None
+
+    @property
+    def pixel_aspect(self) -> float:
+        """Of the frames converted so far."""
+        return 1 / self._aspect if self._is_turned else self._aspect
+
+    def convert(self, frame: av.VideoFrame) -> np.ndarray:
+        if frame.colorspace not in _SCALABLE_MATRICES:
+            frame.colorspace = _BT2020 if frame.colorspace == _BT2020_CONSTANT_LUMINANCE else _BT601
+        matrix = display_matrix(frame)
+        matrix = self._playback.orientation if matrix is None else matrix
+        if _is_16_bit(frame):
+            frame = _widened(frame, max(self._data_bits, data_bits(_peak(frame))))
+        picture = self._reformatter.reformat(frame, *self._size, "rgb24", threads=1).to_ndarray()
+        is_turned = matrix is not None and bool(abs(matrix[0, 1]) > abs(matrix[0, 0]))
+        if matrix is not None:
+            picture, matrix = (picture.swapaxes(0, 1), matrix[::-1]) if is_turned else (picture, matrix)
+            picture = picture[:: -1 if matrix[1, 1] < 0 else 1, :: -1 if matrix[0, 0] < 0 else 1]
+        if self._is_turned is None:
+            self._is_turned = is_turned
+        if is_turned != self._is_turned:
+            picture = np.array(Image.fromarray(picture).resize(picture.shape[:2]))
+        return np.ascontiguousarray(picture)
+
+    @cached_property
+    def _data_bits(self) -> int:
+        """Judged from key frames all through the file, so that a dark stretch stays dark."""
+        peak = 0
+        with open_video(self._playback.video.source) as video:
+            length = (video.container.duration or 0) / av.time_base
+            for ticks in (0, *evenly_spaced(round(length / video.tick_seconds), DEPTH_PROBES)):
+                with contextlib.suppress(av.FFmpegError):
+                    if ticks:
+                        video.container.seek(video.ticks(0) + ticks, stream=video.stream)
+                    frames = (frame for packet in read_packets(video) for frame in video.codec.decode(packet))
+                    peak = max(peak, next(map(_peak, frames), 0))
+        return data_bits(peak)
+
+
+def fitted(width: float, height: float, longest_side: int) -> tuple[int, int]:
+    scale = min(1, longest_side / max(width, height))
+    return max(1, round(width * scale)), max(1, round(height * scale))
+
+
+def display_matrix(frame: av.VideoFrame) -> np.ndarray | None:
+    """A stored point (x, y) is shown at (x, y) @ matrix."""
+    data = frame.side_data.get(SideData.DISPLAYMATRIX)
+    return None if data is None else np.frombuffer(bytes(data), np.int32).reshape(3, 3)[:2, :2].astype(float)
+
+
+def _is_16_bit(frame: av.VideoFrame) -> bool:
+    """Grey or RGB in 16-bit integers, as scientific cameras write."""
+    return frame.format.name[:-2] in ("gray16", "rgb48", "bgr48", "gbrp16")
+
+
+def _peak(frame: av.VideoFrame) -> int:
+    return int(_values(frame).max())
+
+
+def _values(frame: av.VideoFrame) -> np.ndarray:
+    return frame.to_ndarray(format="gray16le" if frame.format.name.startswith("gray") else "rgb48le")
+
+
+def _widened(frame: av.VideoFrame, bits: int) -> av.VideoFrame:
+    if bits == 16:
+        return frame
+    values = _values(frame) << (16 - bits)
+    return av.VideoFrame.from_ndarray(values, "gray16le" if values.ndim == 2 else "rgb48le")
