@@ -5,7 +5,7 @@ from functools import cached_property
 
 from cpde_video import ActionRecognizer
 from cpde_video.data.clip_lists import ListedClip
-from cpde_video.data.search import ClipFinder
+from cpde_video.data.finder import ClipFinder
 from cpde_video.data.store import FrameStore
 from cpde_video.experiments.evaluate import stored_features
 from cpde_video.features.model import load_model
@@ -15,7 +15,7 @@ from cpde_video.recognition.storage import Example, ExampleRecord
 class Data:
     def __init__(self, store, videos, split, model):
         self.store, self.split, self.model = FrameStore.open(store), split, load_model(model)
-        self.finder = ClipFinder(videos, {clip.label for clip in self.store.header.clips})
+        self.finder = ClipFinder(videos, [ListedClip(clip.label, clip.name) for clip in self.store.header.clips])
         self.clips = self.store.clips(split)
         self.labels = [clip.label for clip in self.clips]
         self.rows_of = defaultdict(list)

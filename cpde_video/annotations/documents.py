@@ -21,7 +21,7 @@ from cpde_video.annotations.marks import Annotations
 from cpde_video.annotations.own_file import AnnotationFile
 from cpde_video.annotations.table import is_plain_header, range_labels, read_plain_table
 from cpde_video.data.names import is_video
-from cpde_video.data.search import clips_under
+from cpde_video.data.search import ClipSearch
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +80,7 @@ def documents_in(root: Path, tiers: Collection[str], frame_rate: float | None) -
             except CpdeError as error:
                 refusals.append(error)
     kind = max((document.kind for document in documents), default=Kind.TABLE)
-    classes = [class_key(entry.name) for entry in entries if entry.is_dir() and any(clips_under(entry))]
+    classes = [class_key(entry.name) for entry in entries if entry.is_dir() and any(ClipSearch().clips_under(entry))]
     marks_footage = any(one.range_labels and one.range_labels.isdisjoint(classes) for one in documents)
     is_classes = kind is Kind.TABLE and len(classes) > 1 and not marks_footage
     chosen = [] if is_classes else [document for document in documents if document.kind is kind]

@@ -7,19 +7,20 @@ from cpde_core.errors import CpdeError, some_of
 from cpde_core.io.folders import visible_entries
 from cpde_video.annotations.marks import NOT_THIS, Annotations, LabeledClip, parse_label
 from cpde_video.data.names import is_video
-from cpde_video.data.search import clips_under
+from cpde_video.data.search import ClipSearch
 
 logger = logging.getLogger(__name__)
 
 
 def read_class_folders(root: Path) -> Annotations:
     entries = visible_entries(root)
-    clips = []
+    clips, search = [], ClipSearch()
     for folder in filter(Path.is_dir, entries):
-        sources = list(clips_under(folder))
+        sources = list(search.clips_under(folder))
         if not sources:
             logger.warning("%s holds no videos, so it is not a class.", folder)
         clips += [labeled_clip(folder.name, source) for source in sources]
+    search.report(root)
     if not clips:
         raise CpdeError(
             f"{root} has no class folders with videos, and no annotation files. "

@@ -9,7 +9,7 @@ from cpde_video.decoding.decode import ROUNDING_SECONDS
 from cpde_video.decoding.packets import Playback
 from cpde_video.decoding.source import evenly_spaced
 
-_MAX_JITTER_SECONDS = 4 * ROUNDING_SECONDS
+_MAX_DRIFT_FRAMES = 2
 
 
 @dataclass(frozen=True)
@@ -17,8 +17,7 @@ class Schedule:
     """When each frame of a stretch is on show. The first may have come on before the stretch."""
 
     times: np.ndarray
-    lengths: np.ndarray  # until the next frame, a gap or the end of the video
-    seconds_inside: np.ndarray  # the part of that which lies in the stretch
+    seconds_inside: np.ndarray  # until the next frame, a gap, or the end of the video or the stretch
     first_inside: int  # the first frame that comes on in the stretch
 
     @classmethod
@@ -32,7 +31,7 @@ class Schedule:
         is_on = (ends > start + ROUNDING_SECONDS) & (times + ROUNDING_SECONDS < end)
         times, ends = times[is_on], ends[is_on]
         first_inside = int(np.sum(times + ROUNDING_SECONDS < start))
-        return cls(times, ends - times, np.minimum(ends, end) - np.maximum(times, start), first_inside)
+        return cls(times, np.minimum(ends, end) - np.maximum(times, start), first_inside)
 
     @property
     def seconds(self) -> float:
@@ -50,10 +49,10 @@ def by_number(schedule: Schedule, count: int) -> list[int]:
 
 def by_time(schedule: Schedule, count: int) -> list[int]:
     """The frames on show at the middles of equal parts of the time that has a picture."""
-    lengths, last = schedule.lengths[:-1], schedule.seconds_inside[-1]
-    # At a constant rate, counting frames gives the same to within one, and rounded timestamps cannot sway it.
-    if len(lengths) > 1 and np.ptp(lengths) <= _MAX_JITTER_SECONDS and last < 2.5 * lengths[0]:
-        return by_number(schedule, count)
     ends = np.cumsum(schedule.seconds_inside)
+    even_ends = np.linspace(0, ends[-1], len(ends) + 1)[1:]
+    # Where the rate is steady, counting frames gives the same, and jitter or a dropped frame cannot sway it.
+    if len(ends) > 2 and np.abs(ends - even_ends).max() <= _MAX_DRIFT_FRAMES * np.median(schedule.seconds_inside):
+        return by_number(schedule, count)
     middles = (np.arange(count) + 0.5) / count * ends[-1]
     return np.searchsorted(ends, middles + ROUNDING_SECONDS, "right").clip(max=len(ends) - 1).tolist()

@@ -77,6 +77,11 @@ def test_variable_rates_are_sampled_by_time(tmp_path, suffix, seed):
     assert grid_numbers(path, 0.3) == {n: on_show(0.3 * n + 0.15) for n in range(999) if 0.3 * n + 0.151 < end}
 
 
+def test_a_rate_with_a_few_dropped_frames_is_still_counted(tmp_path):
+    path = write_video(tmp_path / "a.mp4", FRAMES[:40], times=[number * 6 // 5 for number in range(40)])
+    assert sampled_numbers(path, 8) == list(range(2, 40, 5))
+
+
 @pytest.mark.parametrize("suffix", [".mov", ".mkv", ".ts"])
 def test_a_picture_that_starts_after_the_sound_is_late(tmp_path, suffix, caplog):
     path = write_with_sound(tmp_path / f"a{suffix}", FRAMES[:80], delay_frames=20, sound_seconds=12, g="10")
