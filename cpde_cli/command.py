@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from cpde_core.errors import CpdeError
+from cpde_core.memory import reporting_out_of_memory
 from cpde_core.reports.text import printable
 
 Main = Callable[[list[str]], int | None]
@@ -25,9 +26,10 @@ class _PlainFormatter(logging.Formatter):
 
 def run(main: Main, arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command's `main` and exit with its status."""
-    # File names need not be valid Unicode.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Files and pipes get UTF-8, whatever the code page is. File names need not be valid Unicode.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     handler = logging.StreamHandler()
     handler.setFormatter(_PlainFormatter())
     for package in ("cpde_cli", "cpde_core", "cpde_image", "cpde_video"):
@@ -36,7 +38,8 @@ def run(main: Main, arguments: Sequence[str] | None = None) -> NoReturn:
         logger.setLevel(logging.INFO)
     report = logging.getLogger(__name__).error
     try:
-        status = main([_as_path(word) for word in (sys.argv[1:] if arguments is None else arguments)])
+        with reporting_out_of_memory("Close other programs, or give it less at a time."):
+            status = main([_as_path(word) for word in (sys.argv[1:] if arguments is None else arguments)])
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again as it exits.

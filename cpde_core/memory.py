@@ -18,7 +18,7 @@ def reporting_out_of_memory(remedy: str) -> Iterator[None]:
     try:
         yield
     except (MemoryError, OSError, RuntimeError) as error:
-        if _GPU_IS_FULL.search(str(error)):
+        if type(error).__name__ == "OutOfMemoryError" or _GPU_IS_FULL.search(str(error)):
             raise CpdeError(f"The GPU ran out of memory. {remedy}") from error
         is_refused = isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM
         if is_refused or _RAM_IS_FULL.search(str(error)):

@@ -25,7 +25,8 @@ def build_backbone(settings: BackboneSettings) -> nn.Module:
         return nn.Sequential(*map(_ResNet12Block, widths, settings.channels, drops))
     blocks = (1 if settings.name == "resnet10" else 2,) * 4
     return ResNet(
-        *(BasicBlock, blocks),
+        BasicBlock,
+        blocks,
         channels=settings.channels,
         drop_block_rate=settings.drop_block,
         num_classes=0,
@@ -40,8 +41,10 @@ class _ResNet12Block(nn.Module):
     def __init__(self, inputs: int, outputs: int, drop_block: float) -> None:
         super().__init__()
         self.residual = nn.Sequential(
-            *(_conv_norm(inputs, outputs, 3), nn.LeakyReLU(0.1, inplace=True)),
-            *(_conv_norm(outputs, outputs, 3), nn.LeakyReLU(0.1, inplace=True)),
+            _conv_norm(inputs, outputs, 3),
+            nn.LeakyReLU(0.1, inplace=True),
+            _conv_norm(outputs, outputs, 3),
+            nn.LeakyReLU(0.1, inplace=True),
             _conv_norm(outputs, outputs, 3),
         )
         self.shortcut = _conv_norm(inputs, outputs, 1)

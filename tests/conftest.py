@@ -109,6 +109,6 @@ def image_run(tmp_path_factory, image_training):
 @pytest.fixture(scope="session")
 def corl_run(tmp_path_factory, image_training):
     folder = tmp_path_factory.mktemp("corl_run")
-    sizes = ["method.components=8", "method.maps=16", "method.hidden=16"]
+    sizes = ["method.components=8", "method.maps=16", "method.hidden=16", "method.start_epoch=1"]
     assert cpde("train-image", "experiment=cub_small_corl", *image_training[1:], *sizes, f"out={folder}") == 0
     return folder

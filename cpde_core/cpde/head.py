@@ -1,12 +1,12 @@
 """The primitive-enhancing head of CPDE (Zou et al., ACM MM 2020), sections 3.1, 3.3 and 3.4."""
 
-import torch
 import torch.nn.functional as F
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from cpde_core.cpde.er import er_loss
-from cpde_core.cpde.sparseness import sparseness_loss
+from cpde_core.cpde.classification_loss import classification_loss, cosine_logits
+from cpde_core.cpde.er_loss import er_loss
+from cpde_core.cpde.sparseness_loss import sparseness_loss
 from cpde_core.settings import Settings
 
 
@@ -44,16 +44,15 @@ class PrimitiveHead(nn.Module):
 
     def logits(self, features: Tensor) -> Tensor:
         """[B, D] → [B, classes]."""
-        # τ would multiply the rounding errors of half precision.
-        with torch.autocast(features.device.type, enabled=False):
-            return self.settings.temperature * F.normalize(features.float()) @ F.normalize(self.class_weights).T
+        return cosine_logits(features, self.class_weights, self.settings.temperature)
 
     def forward(self, features: Tensor, labels: Tensor) -> dict[str, Tensor]:
         """Return each loss term, unweighted, and the norms that show a loss being met by shrinking."""
-        features, logits, er = features.float(), self.logits(features), self.settings.er
+        features, er = features.float(), self.settings.er
+        logits = self.logits(features)
         enhanced = F.normalize(features) if er.normalize else features
         return {
-            "classification": F.cross_entropy(logits, labels),
+            "classification": classification_loss(logits, labels),
             "sparseness": sparseness_loss(self.weight),
             "er": er_loss(enhanced, self.weight, labels, er.top, er.enlarge, er.reduce, literal=er.literal),
             "train_accuracy": 100 * (logits.argmax(1) == labels).float().mean(),

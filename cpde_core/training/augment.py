@@ -33,14 +33,10 @@ class Augmentation(Settings):
         down_crop = (down * (area / aspect).sqrt()).clamp(max=1)
         mirror = torch.where(flip < 0.5, -1.0, 1.0) if self.flip else 1.0
         zero = torch.zeros(count)
-        transform = torch.stack(
-            [
-                *(across_crop * mirror, zero, (1 - across_crop) * (2 * x - 1)),
-                *(zero, down_crop, (1 - down_crop) * (2 * y - 1)),
-                1 + self.brightness * (2 * brightness - 1),
-            ],
-            dim=1,
-        ).to(pictures.device, non_blocking=True)
+        x_row = across_crop * mirror, zero, (1 - across_crop) * (2 * x - 1)
+        y_row = zero, down_crop, (1 - down_crop) * (2 * y - 1)
+        gain = 1 + self.brightness * (2 * brightness - 1)
+        transform = torch.stack([*x_row, *y_row, gain], dim=1).to(pictures.device, non_blocking=True)
         with torch.autocast(pictures.device.type, enabled=False):
             grid = F.affine_grid(transform[:, :6].view(-1, 2, 3), [count, 1, size, size], align_corners=False)
             crops = F.grid_sample(pictures.float(), grid, padding_mode="border", align_corners=False)

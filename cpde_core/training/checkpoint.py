@@ -2,48 +2,50 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, ClassVar, Self
 
-from torch import Tensor, nn
-from torch.optim import Optimizer
+from torch import Tensor
 
 from cpde_core.io.formats import Header
-from cpde_core.io.tensor_files import load_tensors, load_weights, save_tensors, under
+from cpde_core.io.tensor_files import load_tensors, save_tensors, under
 
-# The union keeps the epoch a whole number on its way through the file.
-History = list[dict[str, int | float]]
+# The union keeps whole numbers, such as the epoch, whole on their way through the file.
+Numbers = dict[str, int | float]
+History = list[Numbers]
+
+
+def _from_version_1(fields: dict[str, Any], tensors: dict[str, Any]) -> None:
+    """Version 1 knew only SGD's momentum."""
+    fields["loss_scaler"] = {}
+    for name in under("momentum.", tensors):
+        tensors[f"optimizer.{name}.momentum_buffer"] = tensors.pop(f"momentum.{name}")
 
 
 class _ResumeHeader(Header):
     FORMAT = "cpde resume file"
-    VERSION = 1
+    VERSION = 2
+    MIGRATIONS: ClassVar = {1: _from_version_1}
 
     history: History
+    loss_scaler: Numbers
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     history: History
-    tensors: dict[str, Tensor]
+    step_losses: Tensor
+    weights: dict[str, Tensor]
+    optimizer: dict[str, Tensor]
+    loss_scaler: Numbers  # empty unless training is in float16
 
     @classmethod
-    def of(cls, method: nn.Module, optimizer: Optimizer, history: History, step_losses: Tensor) -> "Checkpoint":
-        tensors = {f"weights.{name}": value for name, value in method.state_dict().items()}
-        for name, parameter in method.named_parameters():
-            if (momentum := optimizer.state.get(parameter, {}).get("momentum_buffer")) is not None:
-                tensors[f"momentum.{name}"] = momentum
-        return cls(history, tensors | {"step_losses": step_losses})
-
-    @classmethod
-    def load(cls, path: Path) -> "Checkpoint":
+    def load(cls, path: Path) -> Self:
         header, tensors = load_tensors(path, _ResumeHeader)
-        return cls(header.history, tensors)
+        weights, optimizer = under("weights.", tensors), under("optimizer.", tensors)
+        return cls(header.history, tensors["step_losses"], weights, optimizer, header.loss_scaler)
 
     def save(self, path: Path) -> None:
-        save_tensors(path, _ResumeHeader(history=self.history), self.tensors)
-
-    def restore(self, method: nn.Module, optimizer: Optimizer) -> None:
-        load_weights(method, under("weights.", self.tensors), "the resume file")
-        for name, momentum in under("momentum.", self.tensors).items():
-            parameter = method.get_parameter(name)
-            # A clone has the parameter's memory layout, which the fused optimiser relies on.
-            optimizer.state[parameter]["momentum_buffer"] = parameter.detach().clone().copy_(momentum)
+        tensors = {"step_losses": self.step_losses}
+        tensors |= {f"weights.{name}": value for name, value in self.weights.items()}
+        tensors |= {f"optimizer.{name}": value for name, value in self.optimizer.items()}
+        save_tensors(path, _ResumeHeader(history=self.history, loss_scaler=self.loss_scaler), tensors)

@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
+from tempfile import TemporaryDirectory
 from typing import Literal
 
 import torch
@@ -13,12 +14,14 @@ from lightning.pytorch.strategies import DDPStrategy
 
 from cpde_core.errors import CpdeError
 from cpde_core.fewshot.episodes import check_episodes
+from cpde_core.memory import reporting_out_of_memory
+from cpde_core.training.cluster import cluster_environment, requeueing_on_signal
 from cpde_core.training.hardware import choose_device, has_fast_bfloat16
 from cpde_core.training.keeper import RunKeeper
 from cpde_core.training.method import Examples, Method
 from cpde_core.training.module import MethodModule
 from cpde_core.training.runs import Run
-from cpde_core.training.settings import TrainingConfig, TrainSettings
+from cpde_core.training.settings import EpisodeSizes, TrainingConfig, TrainSettings
 
 logger = logging.getLogger(__name__)
 
@@ -33,18 +36,18 @@ def needs_training(run: Run, labels: list[str], validation_labels: list[str] | N
     if len(set(labels)) < 2:
         raise CpdeError(f"Training needs 2 classes or more, and the train split has {len(set(labels))}.")
     if validation_labels is not None:
-        protocol = settings.validation
-        try:
-            check_episodes(validation_labels, protocol.way, protocol.shot, protocol.queries)
-        except CpdeError as error:
-            raise CpdeError(f"Validation cannot run. {error} The settings are under train.validation.") from error
-    if settings.batch_size % (hardware.devices * hardware.nodes):
+        _check_episodes(validation_labels, settings.validation, "Validation", "train.validation")
+    if settings.episodic:
+        _check_episodes(labels, settings.episodic, "Episodic training", "train.episodic")
+    key, parts = (
+        ("episodic.per_step", settings.episodic.per_step) if settings.episodic else ("batch_size", settings.batch_size)
+    )
+    if parts % hardware.processes:
         raise CpdeError(
-            f"train.batch_size={settings.batch_size} is shared among all processes, "
-            f"so make it a multiple of {hardware.devices * hardware.nodes}."
+            f"train.{key}={parts} is shared among all processes, so make it a multiple of {hardware.processes}."
         )
-    if choose_device(hardware.device).type == "cuda" and hardware.devices > torch.cuda.device_count():
-        raise CpdeError(f"hardware.devices={hardware.devices}, but there are {torch.cuda.device_count()} GPUs.")
+    cluster_environment(hardware)
+    choose_device(hardware.device, hardware.devices)
     return True
 
 
@@ -58,46 +61,55 @@ def train(
 ) -> None:
     """Train `method` into `run`, going on from where an earlier attempt stopped.
 
-    Without `validation` the last epoch is kept. `add_files` may add files once the folder is locked.
+    Without `validation` the last epoch is kept. `add_files` is called once the folder is locked.
     """
-    settings, hardware, seed = config.train, config.hardware, config.seed
-    device = choose_device(hardware.device)
+    settings, hardware = config.train, config.hardware
+    device = choose_device(hardware.device, hardware.devices)
     on_gpu = device.type == "cuda"
     method.train().to(memory_format=torch.channels_last)
     if hardware.compile:
         method.compile()
-    workers = hardware.workers if hardware.workers is not None else training.useful_workers * on_gpu
-    module = MethodModule(method, training, validation, settings, seed, workers)
+    useful_workers = training.useful_workers if on_gpu else 0
+    workers = useful_workers if hardware.workers is None else hardware.workers
+    module = MethodModule(method, training, validation, settings, config.seed, workers)
     for name in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
-    with ExitStack() as resources, warnings.catch_warnings():
+    with ExitStack() as resources, warnings.catch_warnings(), requeueing_on_signal():
         # Lightning's advice is for those who write the loop, not for those who run it.
         warnings.filterwarnings("ignore", category=PossibleUserWarning)
         warnings.filterwarnings("ignore", category=FutureWarning, module="lightning")
-        parallel = hardware.devices * hardware.nodes > 1
         trainer = Trainer(
             accelerator=device.type,
             devices=hardware.devices,
             num_nodes=hardware.nodes,
-            strategy=DDPStrategy(gradient_as_bucket_view=True) if parallel else "auto",
+            strategy=DDPStrategy(gradient_as_bucket_view=True) if hardware.processes > 1 else "auto",
+            plugins=cluster_environment(hardware),
             precision=_precision(settings, device),
             benchmark=on_gpu,
             max_epochs=settings.epochs,
-            callbacks=[RunKeeper(run, module, resources, add_files)],
+            callbacks=[RunKeeper(run, module, config.logger, add_files, resources)],
             use_distributed_sampler=False,
-            default_root_dir=run.folder,
+            # Under Slurm, Lightning unpickles any `hpc_ckpt_*.ckpt` that it finds here.
+            default_root_dir=resources.enter_context(TemporaryDirectory()),
             logger=False,
             enable_checkpointing=False,
             enable_model_summary=False,
             enable_progress_bar=False,
         )
+        size = "the sizes under train.episodic" if settings.episodic else "train.batch_size"
         try:
-            trainer.fit(module)
-        except torch.OutOfMemoryError as error:
-            raise CpdeError("The GPU ran out of memory. Lower train.batch_size, with a new `out=`.") from error
+            with reporting_out_of_memory(f"Lower {size}, with a new `out=`."):
+                trainer.fit(module)
         except SystemExit as stop:
             # Lightning turns Ctrl-C and SIGTERM into exits, the latter with the status of success.
             raise KeyboardInterrupt from stop
+
+
+def _check_episodes(labels: list[str], sizes: EpisodeSizes, purpose: str, key: str) -> None:
+    try:
+        check_episodes(labels, sizes.way, sizes.shot, sizes.queries)
+    except CpdeError as error:
+        raise CpdeError(f"{purpose} cannot run. {error} The settings are under {key}.") from error
 
 
 def _precision(settings: TrainSettings, device: torch.device) -> Literal["32-true", "16-mixed", "bf16-mixed"]:

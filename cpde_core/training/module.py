@@ -13,10 +13,15 @@ from lightning.pytorch import LightningModule
 from torch import Tensor
 from torch.utils.data import DataLoader, Sampler
 
+from cpde_core.cpde.total_loss import total_loss
 from cpde_core.errors import CpdeError
 from cpde_core.fewshot.evaluation import evaluate_episodes
-from cpde_core.training.checkpoint import History
+from cpde_core.io.tensor_files import load_weights
+from cpde_core.training.batches import draw_batches, steps_per_epoch
+from cpde_core.training.checkpoint import Checkpoint, History
+from cpde_core.training.episode_loss import episode_terms
 from cpde_core.training.method import Examples, Method
+from cpde_core.training.optimizers import build_optimizer, load_optimizer_tensors, optimizer_tensors
 from cpde_core.training.settings import TrainSettings
 
 # Unit embeddings that differ by less than this carry little but rounding error.
@@ -54,23 +59,27 @@ class MethodModule(LightningModule):
 
     @property
     def steps_per_epoch(self) -> int:
-        return max(1, len(self.training_examples) // self.settings.batch_size)
+        return steps_per_epoch(len(self.training_examples), self.settings)
 
-    def shuffled_batches(self) -> Tensor:
-        """This epoch's rows for all processes together, [steps, batch size]."""
-        order = np.random.default_rng([self.seed, self.epoch]).permutation(len(self.training_examples))
-        return torch.from_numpy(order[: self.steps_per_epoch * self.settings.batch_size]).view(self.steps_per_epoch, -1)
+    def batches(self, rank: int = 0, processes: int = 1) -> Tensor:
+        """This epoch's rows for one of so many processes, [steps, rows]."""
+        drawn = draw_batches(self.training_examples.labels, self.settings, self.seed, self.epoch)
+        return drawn[:, rank::processes].flatten(1)
+
+    def checkpoint(self) -> Checkpoint:
+        optimizer = optimizer_tensors(self.trainer.optimizers[0])
+        loss_scaler = self.trainer.precision_plugin.state_dict()
+        return Checkpoint(self.history, self.step_losses, self.method.state_dict(), optimizer, loss_scaler)
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self.history, self.step_losses = checkpoint.history, checkpoint.step_losses
+        load_weights(self.method, checkpoint.weights, "the resume file")
+        load_optimizer_tensors(self.trainer.optimizers[0], checkpoint.optimizer)
+        if checkpoint.loss_scaler:
+            self.trainer.precision_plugin.load_state_dict(checkpoint.loss_scaler)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        settings = self.settings
-        return torch.optim.SGD(
-            [parameter for parameter in self.method.parameters() if parameter.requires_grad],
-            settings.learning_rate,
-            settings.momentum,
-            weight_decay=settings.weight_decay,
-            nesterov=True,
-            fused=True,
-        )
+        return build_optimizer(self.method, self.settings)
 
     def train_dataloader(self) -> DataLoader:
         return DataLoader(
@@ -91,7 +100,7 @@ class MethodModule(LightningModule):
     def on_train_epoch_start(self) -> None:
         entropy = np.random.SeedSequence([self.seed, self.epoch, self.global_rank])
         torch.manual_seed(int(entropy.generate_state(1)[0]))
-        self.method.begin_epoch(self.epoch, self.training_examples.plain_batches(self.shuffled_batches(), self.device))
+        self.method.begin_epoch(self.epoch, self.training_examples.plain_batches(self.batches(), self.device))
         if self.trainer.world_size > 1:
             for tensor in itertools.chain(self.method.parameters(), self.method.buffers()):
                 torch.distributed.broadcast(tensor.data, 0)
@@ -99,9 +108,11 @@ class MethodModule(LightningModule):
             group["lr"] = self.settings.learning_rate_at(self.epoch)
 
     def training_step(self, batch: tuple[Tensor, Tensor]) -> Tensor:
-        _, terms = self.method(*batch)
-        weights = self.method.loss_weights(self.epoch)
-        loss = torch.stack([weight * terms[name].float() for name, weight in weights.items() if weight]).sum()
+        embeddings, terms = self.method(*batch)
+        loss = total_loss(terms, self.method.loss_weights(self.epoch))
+        if episodic := self.settings.episodic:
+            terms |= episode_terms(embeddings, episodic)
+            loss = terms["episode"] + episodic.method_weight * loss
         # Values stay on the device until the epoch ends, so that the step never waits for the GPU.
         for name, value in {"loss": loss, **terms}.items():
             self._terms[name].append(value.detach().float())
@@ -130,7 +141,7 @@ class MethodModule(LightningModule):
     def _validate(self, number: int) -> dict[str, float]:
         examples = self.validation_examples
         if examples is None:
-            self._embed(self.training_examples, self.shuffled_batches()[0], number)
+            self._embed(self.training_examples, self.batches()[0], number)
             return {}
         embeddings = self._embed(examples, torch.arange(len(examples)), number)
         protocol = self.settings.validation.model_dump(exclude={"every", "start_competes"})
@@ -159,11 +170,8 @@ class _OwnShare(Sampler[list[int]]):
 
     def __iter__(self) -> Iterator[list[int]]:
         trainer = self.module.trainer
-        yield from self.module.shuffled_batches()[:, trainer.global_rank :: trainer.world_size].tolist()
+        yield from self.module.batches(trainer.global_rank, trainer.world_size).tolist()
 
 
 def _stopped(cause: str) -> CpdeError:
-    return CpdeError(
-        f"Training stopped: {cause}. Lower train.learning_rate or the weight of that loss, such as "
-        "head.er.weight, and use a new `out=`."
-    )
+    return CpdeError(f"Training stopped: {cause}. Lower train.learning_rate or a loss's weight, with a new `out=`.")

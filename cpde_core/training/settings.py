@@ -1,8 +1,8 @@
-"""Settings of the training loop. `configs/train/sgd.yaml` and `configs/hardware/auto.yaml` explain them."""
+"""Settings of the training loop. `configs/train/`, `configs/hardware/` and `configs/logger/` explain them."""
 
 import math
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -10,20 +10,21 @@ from cpde_core.fewshot.classifiers import ClassifierName
 from cpde_core.settings import Settings
 
 
-class Validation(Settings):
+class EpisodeSizes(Settings):
     way: int = Field(ge=2)
     shot: PositiveInt
     queries: PositiveInt
+
+
+class Validation(EpisodeSizes):
     episodes: PositiveInt
     classifier: ClassifierName
     every: PositiveInt
     start_competes: bool
 
 
-class Episodic(Settings):
-    way: int = Field(ge=2)
-    shot: PositiveInt
-    queries: PositiveInt
+class Episodic(EpisodeSizes):
+    per_step: PositiveInt
     logit_scale: PositiveFloat
     method_weight: NonNegativeFloat
 
@@ -59,6 +60,10 @@ class Hardware(Settings):
     workers: NonNegativeInt | None
     compile: bool
 
+    @property
+    def processes(self) -> int:
+        return self.devices * self.nodes
+
 
 class TrainingConfig(Settings):
     """What every training command is given. A pipeline adds its data and its model."""
@@ -67,3 +72,4 @@ class TrainingConfig(Settings):
     seed: NonNegativeInt
     train: TrainSettings
     hardware: Hardware
+    logger: dict[str, Any] = Field(default_factory=dict)

@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 
-_FLOATS_PER_MATCH = {"cpu": 2**20, "cuda": 2**27}
+_MAX_FLOATS_PER_MATCH = {"cpu": 2**20, "cuda": 2**27}
 
 
 class ComponentDictionary(nn.Module):
@@ -39,7 +39,7 @@ class MapDictionary(nn.Module):
     @torch.no_grad()
     def select(self, activations: Tensor) -> Tensor:
         """argmax_v cos(S_v, A_b): [N, B, positions] → [N, B]. The length of A_b does not change the winner."""
-        rows = max(1, _FLOATS_PER_MATCH[activations.device.type] // len(self.items))
+        rows = max(1, _MAX_FLOATS_PER_MATCH[activations.device.type] // len(self.items))
         # Half precision would make near ties of most matches.
         with torch.autocast(activations.device.type, enabled=False):
             units = F.normalize(self.items).T

@@ -35,17 +35,8 @@ def component_gallery(
         for example in best[:_PATCHES_SHOWN].tolist():
             row, column = divmod(int(positions[example]), side)
             cells.append((_patch(picture(example), row, column, side), labels[example]))
-            table.append(
-                [
-                    component,
-                    int(wins[component]),
-                    labels[example],
-                    example,
-                    row,
-                    column,
-                    float(responses[example]),
-                ]
-            )
+            cosine = float(responses[example])
+            table.append([component, int(wins[component]), labels[example], example, row, column, cosine])
         grid.append(cells)
     return FigureWithData(picture_grid(grid), table)
 

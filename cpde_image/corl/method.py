@@ -48,7 +48,7 @@ class CorlMethod(Method):
             nn.Linear(settings.hidden, classes),
         )
 
-    def compose(self, features: Tensor) -> tuple[Tensor, Tensor | None]:
+    def embed_features(self, features: Tensor) -> tuple[Tensor, Tensor | None]:
         """From features [N, C, positions]: the embedding [flatten(Φ); avgpool(F)], and the activations A."""
         if self.components is None:
             return features.mean(2), None
@@ -58,10 +58,10 @@ class CorlMethod(Method):
         return torch.cat([parts.flatten(1), features.mean(2)], 1), activations
 
     def embed(self, inputs: Tensor) -> Tensor:
-        return self.compose(self.backbone(inputs).flatten(2))[0]
+        return self.embed_features(self.backbone(inputs).flatten(2))[0]
 
     def forward(self, inputs: Tensor, labels: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
-        embeddings, activations = self.compose(self.backbone(inputs).flatten(2))
+        embeddings, activations = self.embed_features(self.backbone(inputs).flatten(2))
         logits = self.classifier(embeddings)
         terms = {
             "classification": F.cross_entropy(logits, labels),
@@ -78,8 +78,8 @@ class CorlMethod(Method):
         has_started = self.components is not None and epoch >= self.settings.start_epoch
         return {
             "classification": 1.0,
-            "cluster": self.settings.cluster * has_started,
-            "sparse": self.settings.sparse * (has_started and self.maps is not None),
+            "cluster": self.settings.cluster if has_started else 0.0,
+            "sparse": self.settings.sparse if has_started and self.maps else 0.0,
         }
 
     @torch.no_grad()
@@ -95,7 +95,7 @@ class CorlMethod(Method):
         """Per cent of components that are ever the best at some position, and of maps that are ever selected."""
         used: dict[str, set[int]] = {"components": set(), "maps": set()}
         for batch in batches if self.components else ():
-            activations = self.compose(self.backbone(batch).flatten(2))[1]
+            activations = self.embed_features(self.backbone(batch).flatten(2))[1]
             assert activations is not None
             used["components"].update(activations.argmax(1).unique().tolist())
             if self.maps:

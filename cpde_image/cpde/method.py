@@ -1,4 +1,4 @@
-"""CPDE for images (Zou et al., ACM MM 2020): equation 7, with the auxiliary terms."""
+"""CPDE for images (Zou et al., ACM MM 2020): a backbone, and the heads that give the terms of the total loss."""
 
 import math
 from collections.abc import Iterator
@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from cpde_core.cpde.head import HeadSettings, PrimitiveHead
 from cpde_core.settings import Settings
 from cpde_core.training.method import Method
-from cpde_image.cpde.rotation_head import RotationHead, RotationSettings
-from cpde_image.cpde.split_head import SplitHead, SplitSettings
+from cpde_image.cpde.rotation_loss import RotationHead, RotationSettings
+from cpde_image.cpde.split_loss import SplitHead, SplitSettings
 
 
 class CpdeSettings(Settings):

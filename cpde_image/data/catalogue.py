@@ -47,9 +47,10 @@ def build_catalogue(data: ImageDataSettings, remembered: ClassSplit | None = Non
         by_class[entry.label].append(entry)
     if not data.splits and remembered and all(name in by_class for names in remembered.values() for name in names):
         return _select(remembered, by_class, data.root)
-    lists = (
-        find_lists(Path(data.splits)) if data.splits else {} if data.standard == "halves" else _lists_beside(data.root)
-    )
+    if data.splits:
+        lists = find_lists(Path(data.splits))
+    else:
+        lists = {} if data.standard == "halves" else _lists_beside(data.root)
     tables = {split: read_table(path, {"filename", "label"}.issubset) for split, path in lists.items()}
     if any(tables.values()):
         return _from_tables(tables, entries)

@@ -9,6 +9,7 @@ from torch import Tensor
 from cpde_core.errors import CpdeError
 from cpde_core.experiments.results import EvaluationConfig, Results
 from cpde_core.io.splits import Split
+from cpde_core.memory import reporting_out_of_memory
 from cpde_core.reports.progress import progress
 from cpde_core.training.hardware import choose_device
 from cpde_core.training.runs import Run
@@ -44,6 +45,7 @@ def all_inputs(examples: ImageExamples, device: torch.device) -> Iterator[Tensor
     return iter(progress(examples.plain_batches(batches, device), "Embedding", "batches", total=len(batches)))
 
 
+@reporting_out_of_memory("Close other programs, or give device=cpu if that was the GPU.")
 def evaluate_image(config: EvaluateImageConfig) -> Results:
     run, device = Run.open(config.model, "image"), choose_device(config.device)
     config = config.for_model(run.training_settings().validation.classifier)

@@ -1,6 +1,6 @@
 """What video training is fed: frames from the store, or features that were computed once."""
 
-import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,11 +8,15 @@ import torch
 from torch import Tensor
 
 from cpde_core.io.pictures import decode_jpeg
-from cpde_core.parallel import batched, core_count
+from cpde_core.parallel import core_count
 from cpde_core.training.augment import Augmentation
 from cpde_core.training.method import Examples
 from cpde_video.data.store import FrameStore, StoredClip
 from cpde_video.features.crop import centre_square
+
+_MAX_WORKERS = 8
+
+PackedClips = tuple[Tensor, list[tuple[int, ...]]]
 
 
 class FeatureExamples(Examples):
@@ -30,7 +34,11 @@ class FeatureExamples(Examples):
 
 
 class FrameExamples(Examples):
-    """For end-to-end training. A batch travels as JPEG bytes, and is decoded and augmented on the device."""
+    """For end-to-end training. Workers decode the frames, and the device augments them.
+
+    torchvision's decoding on the GPU is deprecated, and can overwrite memory that queued kernels still read
+    (pytorch/vision#9606).
+    """
 
     def __init__(self, store: FrameStore, clips: Sequence[StoredClip], size: int, augmentation: Augmentation) -> None:
         super().__init__([clip.label for clip in clips])
@@ -42,29 +50,19 @@ class FrameExamples(Examples):
 
     @property
     def useful_workers(self) -> int:
-        return min(4, core_count() // 2)
+        return min(_MAX_WORKERS, core_count() - 1)
 
-    def load(self, rows: list[int]) -> tuple[Tensor, list[int]]:
-        """All the JPEGs in one tensor, which is cheap to pass between processes and to pin; and their lengths."""
-        jpegs = list(itertools.chain.from_iterable(self.store.read(self.digests[row]).jpegs for row in rows))
-        return torch.frombuffer(bytearray().join(jpegs), dtype=torch.uint8), list(map(len, jpegs))
+    def load(self, rows: list[int]) -> PackedClips:
+        """All the pixels in one tensor, which is cheap to pass between processes and to pin; and each clip's shape."""
+        clips = [np.stack([decode_jpeg(jpeg) for jpeg in self.store.read(self.digests[row]).jpegs]) for row in rows]
+        return torch.from_numpy(np.concatenate(clips, axis=None)), [clip.shape for clip in clips]
 
-    def prepare(self, loaded: tuple[Tensor, list[int]], device: torch.device, augment: bool) -> Tensor:
+    def prepare(self, loaded: PackedClips, device: torch.device, augment: bool) -> Tensor:
         """Return [B, T, 3, size, size] in 0..255."""
-        data, lengths = loaded
-        frames = _decode(list(data.split(lengths)), device)
-        clips = map(torch.stack, batched(frames, self.store.header.frames))
+        pixels, shapes = loaded
+        parts = pixels.to(device, non_blocking=True).split([math.prod(shape) for shape in shapes])
+        clips = [part.view(*shape) for part, shape in zip(parts, shapes, strict=True)]
         if not augment:
-            return torch.stack([centre_square(clip.permute(0, 2, 3, 1), self.size) for clip in clips])
-        views = [self.augmentation.apply(clip.flatten(0, 1)[None], self.size) for clip in clips]
+            return torch.stack([centre_square(clip, self.size) for clip in clips])
+        views = [self.augmentation.apply(clip.permute(0, 3, 1, 2).flatten(0, 1)[None], self.size) for clip in clips]
         return torch.cat(views).unflatten(1, (-1, 3))
-
-
-def _decode(jpegs: list[Tensor], device: torch.device) -> list[Tensor]:
-    """Each becomes uint8 [3, H, W]."""
-    if device.type == "cuda":
-        from torchvision.io import ImageReadMode
-        from torchvision.io import decode_jpeg as decode_on_gpu
-
-        return decode_on_gpu(jpegs, ImageReadMode.RGB, device)
-    return [torch.from_numpy(np.array(decode_jpeg(jpeg.numpy().tobytes()))).permute(2, 0, 1) for jpeg in jpegs]

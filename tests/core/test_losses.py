@@ -12,8 +12,8 @@ WEIGHTS = torch.tensor([[0.1, -0.9, 0.8, 0.0], [0.7, 0.0, 0.1, -0.6]])
 LABELS = torch.tensor([0, 1])
 
 
-def head(name, channels, classes):
-    config = config_arguments("train_video", [f"head={name}", "head.er.top=1", "store=s", "out=o"], None)
+def head(name, channels, classes, *overrides):
+    config = config_arguments("train_video", [f"head={name}", "head.er.top=1", "store=s", "out=o", *overrides], None)
     return PrimitiveHead(channels, classes, HeadSettings.parse(config["head"]))
 
 
@@ -32,6 +32,18 @@ def test_both_forms_of_er_agree_after_a_relu(seed):
     torch.manual_seed(seed)
     arguments = torch.randn(8, 20).relu(), torch.randn(4, 20), torch.randint(4, (8,))
     assert er_loss(*arguments) == pytest.approx(er_loss(*arguments, literal=True))
+
+
+@pytest.mark.parametrize(("normalize", "expected"), [(True, -0.6 + 0.5 * 0.8), (False, -3 + 0.5 * 4)])
+def test_er_takes_unit_or_raw_features(normalize, expected):
+    module = head("cpde", 2, 1, f"head.er.normalize={normalize}")
+    module.weight.data = torch.tensor([[-2.0, 1.0]])
+    assert module(torch.tensor([[3.0, -4.0]]), torch.tensor([0]))["er"].item() == pytest.approx(expected)
+
+
+def test_er_warms_up_in_equal_steps():
+    module = head("cpde", 2, 1, "head.er.warmup_epochs=3")
+    assert [module.loss_weights(epoch)["er"] for epoch in range(5)] == pytest.approx([0.025, 0.05, 0.075, 0.1, 0.1])
 
 
 def test_sparseness_is_the_mean_l1_norm_of_a_class():

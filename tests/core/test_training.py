@@ -1,5 +1,9 @@
 import csv
+import json
+import shutil
 import subprocess
+from pathlib import Path
+from unittest import mock
 
 import pytest
 import torch
@@ -8,7 +12,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from cpde_cli.config import config_arguments
 from cpde_core.training.augment import Augmentation
+from cpde_core.training.batches import draw_batches
 from cpde_core.training.checkpoint import Checkpoint
+from cpde_core.training.episode_loss import episode_terms
 from cpde_core.training.runs import Run
 from cpde_core.training.settings import TrainSettings
 from cpde_video.experiments.method import VideoMethod
@@ -24,6 +30,17 @@ def same_run(first, second):
     ours, theirs = (load_file(run / "weights.safetensors") for run in (first, second))
     same_logs = all((first / name).read_text() == (second / name).read_text() for name in ("metrics.csv", "steps.csv"))
     return same_logs and all(torch.equal(ours[name], theirs[name]) for name in ours)
+
+
+def break_after_epoch(epoch):
+    save = Checkpoint.save
+
+    def save_and_break(checkpoint, path):
+        save(checkpoint, path)
+        if len(checkpoint.history) - 1 == epoch:
+            raise OSError("the power failed")
+
+    return mock.patch.object(Checkpoint, "save", save_and_break)
 
 
 def test_the_papers_schedule():
@@ -45,23 +62,70 @@ def test_a_run_logs_every_term_and_keeps_its_best_epoch(video_run):
     assert (video_run / "curves.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize("broken_epoch", [0, 1, 3])
-def test_a_resumed_run_equals_an_unbroken_one(tmp_path, monkeypatch, image_training, broken_epoch):
-    arguments = [*image_training, "train.epochs=3", "train.validation.every=1", "network.drop_block=0"]
+@pytest.mark.parametrize(
+    ("broken_epoch", "options"),
+    [(0, []), (1, []), (3, []), (1, ["train.optimizer=adamw", "train=episodic", "train.episodic.way=3"])],
+)
+def test_a_resumed_run_equals_an_unbroken_one(tmp_path, monkeypatch, image_training, broken_epoch, options):
+    arguments = [*image_training, "train.epochs=3", "train.validation.every=1", *options]
     assert cpde("train-image", *arguments, f"out={tmp_path / 'whole'}") == 0
-    save = Checkpoint.save
-
-    def save_and_break(checkpoint, path):
-        save(checkpoint, path)
-        if len(checkpoint.history) - 1 == broken_epoch:
-            raise OSError("the power failed")
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Checkpoint, "save", save_and_break)
+    with break_after_epoch(broken_epoch):
         assert cpde("train-image", *arguments, f"out={tmp_path / 'broken'}") == 1
     assert not Run.open(tmp_path / "broken").is_finished
+    monkeypatch.setattr(torch, "load", None)
     assert cpde("train-image", *arguments, f"out={tmp_path / 'broken'}") == 0
     assert same_run(tmp_path / "whole", tmp_path / "broken")
+    board = EventAccumulator(str(tmp_path / "broken/tensorboard")).Reload()
+    assert [event.step for event in board.Scalars("loss")] == [1, 2, 3]
+
+
+def test_a_run_that_0_1_0_finished_is_still_the_same_run(tmp_path, capsys, monkeypatch):
+    released = Path(__file__).parents[1] / "released/0.1.0"
+    monkeypatch.chdir(released)
+    run = shutil.copytree(released / "cpde-run", tmp_path / "run")
+    arguments = json.loads(Path("answers.json").read_text())["broken-run"]["arguments"]
+    assert cpde("train-image", *arguments, f"out={run}") == 0
+    assert "already finished" in capsys.readouterr().err
+    assert cpde("train-image", *arguments, "train.optimizer=adamw", f"out={run}") == 1
+    assert "train.optimizer was sgd, is adamw" in capsys.readouterr().err
+
+
+def test_any_lightning_logger_can_be_added(tmp_path, capsys, video_training):
+    arguments = "train-video", *video_training, "frozen=true", "train.epochs=2"
+    by_target = "+logger._target_=lightning.pytorch.loggers.CSVLogger", "+logger.save_dir=${out}"
+    for out, words, name in ((tmp_path / "a", ["+logger=csv"], "csv"), (tmp_path / "b", by_target, "lightning_logs")):
+        assert cpde(*arguments, *words, f"out={out}") == 0
+        assert [row["loss"] for row in metrics(out / name / "version_0")] == [row["loss"] for row in metrics(out)]
+    for target in ("absent.Logger", "builtins.dict"):
+        assert cpde(*arguments, f"+logger._target_={target}", f"out={tmp_path / 'c'}") == 1
+        assert target in capsys.readouterr().err
+
+
+def test_episodic_steps_are_whole_episodes_and_their_loss_is_that_of_a_plain_loop():
+    sizes = [f"train.episodic.{size}" for size in ("way=3", "shot=2", "queries=4", "per_step=2")]
+    config = config_arguments("train_video", ["train=episodic", *sizes, "store=s", "out=o"], None)
+    settings, labels = TrainSettings.parse(config["train"]), list("abcde" * 16)
+    batches = draw_batches(labels, settings, seed=0, epoch=0)
+    assert batches.shape == (2, 2, 18) and not batches.equal(draw_batches(labels, settings, seed=0, epoch=1))
+    embeddings, losses = torch.randn(80, 6, generator=torch.Generator().manual_seed(0)), []
+    for rows in batches[0].tolist():
+        assert len(set(rows)) == 18
+        support = {labels[row]: [other for other in rows[:6] if labels[other] == labels[row]] for row in rows[:6]}
+        prototypes = torch.stack([embeddings[own].mean(0) for own in support.values()])
+        for row in rows[6:]:
+            chances = (10 * torch.cosine_similarity(prototypes, embeddings[row][None])).softmax(0)
+            losses.append(-chances[list(support).index(labels[row])].log())
+    found = episode_terms(embeddings[batches[0].flatten()], settings.episodic)["episode"]
+    assert found.item() == pytest.approx(torch.stack(losses).mean().item(), abs=1e-5)
+
+
+def test_episodic_training_can_learn_from_its_episodes_alone(tmp_path, capsys, video_training):
+    arguments = "train-video", *video_training, "frozen=true", "train.epochs=4", "train=episodic", f"out={tmp_path}"
+    assert cpde(*arguments) == 1
+    assert "under train.episodic" in capsys.readouterr().err
+    assert cpde(*arguments, "train.episodic.way=3", "train.episodic.method_weight=0") == 0
+    _, first, *_, last = metrics(tmp_path)
+    assert last["loss"] == last["episode"] and float(last["loss"]) < float(first["loss"])
 
 
 def test_workers_do_not_change_the_result(tmp_path, image_training, image_run):

@@ -9,6 +9,7 @@ from cpde_image.corl.attention import ComponentAttention
 from cpde_image.corl.dictionaries import ComponentDictionary, MapDictionary
 from cpde_image.corl.losses import cluster_loss, sparse_loss
 from cpde_image.corl.method import CorlMethod, CorlSettings
+from tests.core.test_training import metrics
 from tests.helpers import cpde
 
 
@@ -36,7 +37,7 @@ def test_attention_by_hand():
 
 @pytest.mark.parametrize("chunk", [30, 10**6])
 def test_each_component_is_multiplied_by_its_nearest_map(monkeypatch, chunk):
-    monkeypatch.setitem(dictionaries._FLOATS_PER_MATCH, "cpu", chunk)
+    monkeypatch.setitem(dictionaries._MAX_FLOATS_PER_MATCH, "cpu", chunk)
     torch.manual_seed(0)
     maps, activations = MapDictionary(10, 4), torch.randn(3, 5, 4)
     for found, activation in zip(maps(activations).flatten(0, 1), activations.flatten(0, 1), strict=True):
@@ -63,6 +64,14 @@ def test_every_ablation_trains_all_its_parameters(switch):
     sum(weight * terms[name] for name, weight in method.loss_weights(0).items() if weight).backward()
     assert all(parameter.grad.abs().sum() > 0 for parameter in method.parameters())
     assert method.embed(inputs).shape == (4, 4 * settings.components + 6)
+
+
+def test_the_dictionaries_start_in_their_epoch_and_their_losses_count_from_then(corl_run):
+    _, before, after = ({name: float(value or 0) for name, value in row.items()} for row in metrics(corl_run))
+    assert before["loss"] == pytest.approx(before["classification"])
+    assert after["loss"] == pytest.approx(after["classification"] + 0.3 * after["cluster"] + 0.5 * after["sparse"])
+    # Centres of k-means lie far nearer to the features than random components do.
+    assert after["cluster"] < before["cluster"] / 2
 
 
 def test_evaluation_uses_logistic_regression_and_reports_the_dictionaries_use(tmp_path, corl_run, images):

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from cpde_cli.config import config_arguments
-from cpde_image.cpde.split_head import SplitHead, SplitSettings, distant_permutations
+from cpde_image.cpde.split_loss import SplitHead, SplitSettings, distant_permutations
 from cpde_image.experiments.train import TrainImageConfig
 from cpde_image.model import build_method
 from tests.helpers import cpde

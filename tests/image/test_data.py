@@ -1,3 +1,4 @@
+import os
 import pickle
 
 import numpy as np
@@ -63,8 +64,8 @@ def test_flat_miniimagenet_with_tables(tmp_path):
     assert classes(catalogue(tmp_path, "miniimagenet")) == {"train": ["n01", "n02"], "test": ["n03"]}
 
 
-@pytest.mark.parametrize("standard", ["cifar_fs", "fc100"])
-def test_cifar_is_read_without_unpickling(tmp_path, monkeypatch, standard):
+@pytest.mark.parametrize(("standard", "protocol"), [("cifar_fs", 3), ("fc100", 4), ("fc100", 5)])
+def test_cifar_is_read_as_torchvision_downloads_it(tmp_path, standard, protocol):
     names = sorted(name for part in standard_split(standard).values() for name in part)
     pixels = np.random.default_rng(0).integers(256, size=(100, 3072), dtype=np.uint8)
     part = {
@@ -75,12 +76,25 @@ def test_cifar_is_read_without_unpickling(tmp_path, monkeypatch, standard):
     }
     (tmp_path / "cifar-100-python").mkdir()
     for name, content in {"meta": {"fine_label_names": names}, "train": part, "test": part}.items():
-        (tmp_path / "cifar-100-python" / name).write_bytes(pickle.dumps(content, protocol=4))
-    monkeypatch.setattr(pickle, "load", None)
+        (tmp_path / "cifar-100-python" / name).write_bytes(pickle.dumps(content, protocol))
     found = catalogue(tmp_path, standard)
     assert classes(found) == {split: sorted(part) for split, part in standard_split(standard).items()}
     entry = found["test"][-1]
     assert np.array_equal(entry.read(), pixels[names.index(entry.label)].reshape(3, 32, 32).transpose(1, 2, 0))
+
+
+def test_cifar_files_run_no_code_and_damage_is_named(tmp_path):
+    class MakesFolder:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "made"),)
+
+    whole = pickle.dumps({"fine_label_names": ["a"], "fine_labels": [0], "data": np.zeros(3072, np.uint8)})
+    for content in (pickle.dumps(MakesFolder()), whole[:-100], b"", b"text", pickle.dumps([1])):
+        for name in ("meta", "train", "test"):
+            (tmp_path / name).write_bytes(content)
+        with pytest.raises(CpdeError, match="is damaged"):
+            catalogue(tmp_path)
+    assert not (tmp_path / "made").exists()
 
 
 def test_own_folders_with_lists_split_folders_or_neither(tmp_path):

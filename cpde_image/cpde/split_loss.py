@@ -1,4 +1,4 @@
-"""Primitive discovery: section 3.2 of CPDE (Zou et al., ACM MM 2020)."""
+"""The split loss, for primitive discovery: equation 3 of CPDE (Zou et al., ACM MM 2020)."""
 
 import itertools
 import math
