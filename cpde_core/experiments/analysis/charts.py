@@ -43,7 +43,7 @@ class KeptAccuracy:
         return f"{enough} of {max(self.new)}"
 
 
-def kept_accuracy_plate(runs: Mapping[str, KeptAccuracy]) -> FigureWithData:
+def kept_accuracy_figure(runs: Mapping[str, KeptAccuracy]) -> FigureWithData:
     figure = new_figure(9, 3.8 + 0.15 * len(runs))
     table: list[list[object]] = [["run", "classes", "channels", "accuracy", "per cent kept"]]
     for place, side in enumerate(("new", "known"), 1):
@@ -61,7 +61,7 @@ def kept_accuracy_plate(runs: Mapping[str, KeptAccuracy]) -> FigureWithData:
     return FigureWithData(figure, table)
 
 
-def sorted_bins_plate(subject: Subject) -> FigureWithData | None:
+def sorted_bins_figure(subject: Subject) -> FigureWithData | None:
     if subject.class_weights is None:
         return None
     weights, activations = sorted_bins(subject.class_weights, subject.data["known"].primitives, _known_targets(subject))
@@ -74,18 +74,18 @@ def sorted_bins_plate(subject: Subject) -> FigureWithData | None:
     return FigureWithData(figure, [("bin", "weight", "activation"), *rows])
 
 
-def class_accuracy_plate(classes: list[str], confusion: Tensor) -> FigureWithData:
+def class_accuracy_figure(classes: list[str], confusion: Tensor) -> FigureWithData:
+    """The classes stay in the order given, from the top, so that runs can be compared bar by bar."""
     accuracies = _row_percentages(confusion).diagonal()
-    order = accuracies.argsort().tolist()
     figure = new_figure(6, 1 + 0.2 * len(classes))
-    axes = figure.add_subplot(xlabel="accuracy, %", xlim=(0, 100), ylim=(-0.6, len(classes) - 0.4))
-    axes.barh(range(len(classes)), accuracies[order].numpy())
-    axes.set_yticks(range(len(classes)), [_short(classes[number]) for number in order], size=8)
+    axes = figure.add_subplot(xlabel="accuracy, %", xlim=(0, 100), ylim=(len(classes) - 0.4, -0.6))
+    axes.barh(range(len(classes)), accuracies.numpy())
+    axes.set_yticks(range(len(classes)), map(_short, classes), size=8)
     rows = zip(classes, accuracies.tolist(), confusion.sum(1).tolist(), strict=True)
     return FigureWithData(figure, [("class", "accuracy", "queries"), *rows])
 
 
-def confusion_plate(classes: list[str], confusion: Tensor) -> FigureWithData:
+def confusion_figure(classes: list[str], confusion: Tensor) -> FigureWithData:
     side = min(4 + 0.12 * len(classes), 24)
     figure = new_figure(side + 1, side)
     axes = figure.add_subplot(xlabel="predicted", ylabel="true")

@@ -14,7 +14,8 @@ from cpde_core.reports.pages import overlay
 from cpde_core.reports.plots import new_figure
 from cpde_core.reports.text import printable
 
-_COLUMNS = 4
+_CHANNELS_SHOWN = 4
+_MIN_GRID_COLUMNS = 6
 # The paper's choice: about so many channels keep 95% of its accuracy on new classes.
 _NEW_SAMPLE_PRIMITIVES = 15
 
@@ -22,8 +23,8 @@ Cell = tuple[np.ndarray, str]
 
 
 def picture_grid(rows: Sequence[Sequence[Cell]]) -> Figure:
-    """Pictures, each under its title."""
-    columns = max(map(len, rows))
+    """Pictures, each under its title. Pages stretch a figure to their width, so short rows are left partly empty."""
+    columns = max(_MIN_GRID_COLUMNS, *map(len, rows))
     figure = new_figure(1.25 * columns, 1.55 * len(rows))
     for row_number, row in enumerate(rows):
         for column, (picture, title) in enumerate(row):
@@ -43,7 +44,9 @@ def channel_heatmaps(subject: Subject) -> FigureWithData:
         for name in (classes[0], classes[len(classes) // 2])
     ]
     channels = [
-        channel for rows in pairs for channel in new.primitives[rows].mean(0).topk(_COLUMNS // 2).indices.tolist()
+        channel
+        for rows in pairs
+        for channel in new.primitives[rows].mean(0).topk(_CHANNELS_SHOWN // 2).indices.tolist()
     ]
     grid, table = [], [["class", "example", "channel", "activation"]]
     for row in (row for rows in pairs for row in rows):
@@ -51,12 +54,8 @@ def channel_heatmaps(subject: Subject) -> FigureWithData:
         directions = torch.cat([values[None], F.one_hot(torch.tensor(channels), len(values))])
         picture, heat = subject.heatmaps("new", row, directions)
         titles = ["overall", *(f"channel {channel}" for channel in channels)]
-        grid.append(
-            [
-                (picture, label),
-                *((overlay(picture, each), title) for each, title in zip(heat, titles, strict=True)),
-            ]
-        )
+        overlays = [(overlay(picture, each), title) for each, title in zip(heat, titles, strict=True)]
+        grid.append([(picture, label), *overlays])
         table += [[label, str(row), str(channel), f"{values[channel]:.5g}"] for channel in channels]
     return FigureWithData(picture_grid(grid), table)
 
@@ -78,7 +77,7 @@ def shared_primitives(subject: Subject) -> FigureWithData | None:
             for channel, numbers in owners.items()
             for number in numbers
         ]
-        shared = [channel for channel, numbers in owners.items() if numbers][: _COLUMNS + 1]
+        shared = [channel for channel, numbers in owners.items() if numbers][: _MIN_GRID_COLUMNS - 1]
         directions = F.one_hot(torch.tensor(shared or strongest[:1]), width).float()
         picture, heat = subject.heatmaps("new", row, directions)
         above: list[Cell] = [(picture, f"new: {new.labels[row]}")]

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from cpde_core.experiments.analysis.charts import (
     KeptAccuracy,
-    class_accuracy_plate,
-    confusion_plate,
-    kept_accuracy_plate,
-    sorted_bins_plate,
+    class_accuracy_figure,
+    confusion_figure,
+    kept_accuracy_figure,
+    sorted_bins_figure,
 )
 from cpde_core.experiments.analysis.galleries import channel_heatmaps, shared_primitives
-from cpde_core.experiments.analysis.subject import FigureWithData, Subject
+from cpde_core.experiments.analysis.subject import EPISODES, FigureWithData, Subject
 from cpde_core.io.files import write_file
 from cpde_core.reports.pages import TEMPLATES, write_page
 from cpde_core.reports.plots import save_figure
@@ -51,17 +51,17 @@ _SECTIONS = {
 
 def write_analysis(subjects: Iterable[Subject], folders: Sequence[Path], split: str, path: Path) -> None:
     """`subjects` may be lazy, so that only one model is in memory at a time."""
-    plates: dict[str, list[dict[str, object]]] = {section: [] for section in _SECTIONS}
+    figures: dict[str, list[dict[str, object]]] = {section: [] for section in _SECTIONS}
 
-    def add(section: str, name: str, plate: FigureWithData | None) -> None:
-        if plate:
+    def add(section: str, name: str, drawn: FigureWithData | None) -> None:
+        if drawn:
             slug = re.sub(r"\W+", "-", name, flags=re.ASCII)[-60:]
-            link = f"{path.stem}-figures/{section}-{len(plates[section]) + 1}-{slug}"
+            link = f"{path.stem}-figures/{section}-{len(figures[section]) + 1}-{slug}"
             png, pdf, csv = (path.parent / f"{link}.{suffix}" for suffix in ("png", "pdf", "csv"))
-            save_figure(plate.figure, png)
-            save_figure(plate.figure, pdf)
-            write_file(csv, csv_rows(plate.table))
-            plates[section].append({"name": name, "png": png, "link": link})
+            save_figure(drawn.figure, png)
+            save_figure(drawn.figure, pdf)
+            write_file(csv, csv_rows(drawn.table))
+            figures[section].append({"name": name, "png": png, "link": link})
 
     summary, kept = [], {}
     for name, subject in zip(_short_names(folders), subjects, strict=True):
@@ -69,24 +69,17 @@ def write_analysis(subjects: Iterable[Subject], folders: Sequence[Path], split: 
         new, classifier = subject.data["new"], subject.run.training_settings().validation.classifier
         result = subject.episodes(new.embeddings, classifier, subject.views)
         kept[name] = KeptAccuracy.of(subject)
-        episodes = f"{result.way}-way {result.shot}-shot, {classifier}"
-        summary.append(
-            {
-                "name": name,
-                "episodes": episodes,
-                "accuracy": result.accuracy,
-                "channels": kept[name].enough_channels(),
-            }
-        )
+        episodes = f"{EPISODES:,} of {result.way}-way {result.shot}-shot, {classifier}"
+        summary.append({"name": name, "episodes": episodes, "result": result, "channels": kept[name].enough_channels()})
         add("heatmaps", name, channel_heatmaps(subject))
-        add("bins", name, sorted_bins_plate(subject))
+        add("bins", name, sorted_bins_figure(subject))
         add("shared", name, shared_primitives(subject))
         add("components", name, subject.component_figure)
-        add("classes", name, class_accuracy_plate(sorted(set(new.labels)), result.confusion))
-        add("confusion", name, confusion_plate(sorted(set(new.labels)), result.confusion))
-    add("top-k", "All runs", kept_accuracy_plate(kept))
+        add("classes", name, class_accuracy_figure(sorted(set(new.labels)), result.confusion))
+        add("confusion", name, confusion_figure(sorted(set(new.labels)), result.confusion))
+    add("top-k", "All runs", kept_accuracy_figure(kept))
     sections = [
-        {"title": title, "caption": caption, "plates": plates[key]} for key, (title, caption) in _SECTIONS.items()
+        {"title": title, "caption": caption, "figures": figures[key]} for key, (title, caption) in _SECTIONS.items()
     ]
     write_page(path, TEMPLATES / "analysis.html", split=split, summary=summary, sections=sections)
 
