@@ -58,6 +58,8 @@ def compose_config(config_name: str, overrides: list[str], config_dir: Path | No
         others.append(f"hydra.searchpath=[{location}]")
     with initialize_config_module("cpde_configs", version_base="1.3"):
         config = compose(config_name, others)
+    if "experiment" in config:
+        raise CpdeError("The experiment's file would have no effect. Its first line must be `# @package _global_`.")
     for override in overrides:
         if (path := path_in(override)) is not None:
             # OmegaConf would expand `${`.

@@ -10,6 +10,7 @@ from cpde_core.errors import CpdeError
 # PyTorch raises a RuntimeError in all these cases, and only its CUDA allocator has a class of its own.
 _GPU_IS_FULL = re.compile(r"CUDA (error: )?out of memory|CU(BLAS|DNN)_STATUS_\w*ALLOC\w*_FAILED")
 _RAM_IS_FULL = re.compile(r"DefaultCPUAllocator: (can't allocate|not enough) memory|std::bad_alloc")
+_SHARED_MEMORY_IS_FULL = re.compile(r"(unable to allocate|out of) shared memory")
 
 
 @contextmanager
@@ -20,6 +21,8 @@ def reporting_out_of_memory(remedy: str) -> Iterator[None]:
     except (MemoryError, OSError, RuntimeError) as error:
         if type(error).__name__ == "OutOfMemoryError" or _GPU_IS_FULL.search(str(error)):
             raise CpdeError(f"The GPU ran out of memory. {remedy}") from error
+        if _SHARED_MEMORY_IS_FULL.search(str(error)):
+            raise CpdeError("Shared memory ran out. Use fewer workers, or enlarge it (Docker: --shm-size).") from error
         is_refused = isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM
         if is_refused or _RAM_IS_FULL.search(str(error)):
             raise CpdeError(f"The computer ran out of memory. {remedy}") from error

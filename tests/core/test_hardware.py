@@ -19,8 +19,8 @@ from cpde_core.training.hardware import choose_device
 from cpde_core.training.module import MethodModule
 from cpde_core.training.settings import Hardware
 from cpde_image.cpde.method import CpdeMethod
-from tests.core.test_training import break_after_epoch, metrics, same_run
 from tests.helpers import cpde
+from tests.run_helpers import break_after_epoch, metrics, same_run
 
 
 @pytest.fixture
@@ -76,6 +76,11 @@ def fail(error):
 def test_every_allocators_failure_gets_the_remedy(allocate, place):
     with pytest.raises(CpdeError, match=f"The {place} ran out of memory. Less"), reporting_out_of_memory("Less"):
         allocate()
+
+
+def test_full_shared_memory_has_a_remedy_of_its_own():
+    with pytest.raises(CpdeError, match="shm-size"), reporting_out_of_memory("Less"):
+        raise RuntimeError("unable to allocate shared memory(shm) for file </torch_1>: No space left on device (28)")
 
 
 def test_other_errors_are_not_called_out_of_memory():

@@ -1,46 +1,21 @@
-import csv
 import json
 import shutil
 import subprocess
 from pathlib import Path
-from unittest import mock
 
 import pytest
 import torch
-from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from cpde_cli.config import config_arguments
 from cpde_core.training.augment import Augmentation
 from cpde_core.training.batches import draw_batches
-from cpde_core.training.checkpoint import Checkpoint
 from cpde_core.training.episode_loss import episode_terms
 from cpde_core.training.runs import Run
 from cpde_core.training.settings import TrainSettings
 from cpde_video.experiments.method import VideoMethod
 from tests.helpers import CPDE, cpde
-
-
-def metrics(run):
-    with (run / "metrics.csv").open() as file:
-        return list(csv.DictReader(file))
-
-
-def same_run(first, second):
-    ours, theirs = (load_file(run / "weights.safetensors") for run in (first, second))
-    same_logs = all((first / name).read_text() == (second / name).read_text() for name in ("metrics.csv", "steps.csv"))
-    return same_logs and all(torch.equal(ours[name], theirs[name]) for name in ours)
-
-
-def break_after_epoch(epoch):
-    save = Checkpoint.save
-
-    def save_and_break(checkpoint, path):
-        save(checkpoint, path)
-        if len(checkpoint.history) - 1 == epoch:
-            raise OSError("the power failed")
-
-    return mock.patch.object(Checkpoint, "save", save_and_break)
+from tests.run_helpers import break_after_epoch, metrics, same_run
 
 
 def test_the_papers_schedule():

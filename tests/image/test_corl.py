@@ -9,8 +9,8 @@ from cpde_image.corl.attention import ComponentAttention
 from cpde_image.corl.dictionaries import ComponentDictionary, MapDictionary
 from cpde_image.corl.losses import cluster_loss, sparse_loss
 from cpde_image.corl.method import CorlMethod, CorlSettings
-from tests.core.test_training import metrics
 from tests.helpers import cpde
+from tests.run_helpers import metrics
 
 
 def test_cluster_loss_by_hand():

@@ -104,6 +104,12 @@ def test_ablate_tabulates_a_users_own_experiment(tmp_path, capfd, video_training
     assert capfd.readouterr().out == table
 
 
+def test_an_experiment_without_its_package_line_is_not_ignored(tmp_path, capsys):
+    write_file(tmp_path / "experiment/mine.yaml", "---\n# @package _global_\nfrozen: true\n")
+    assert cpde("train-video", "experiment=mine", "--config-dir", tmp_path, "--cfg") == 1
+    assert "first line must be" in capsys.readouterr().err
+
+
 def test_ablate_refuses_rows_that_would_be_the_same(capsys):
     assert cpde("ablate", "kinetics_aux", "kinetics_cpde", "head.er.weight=0", "store=s", "out=o") == 1
     assert "the same settings" in capsys.readouterr().err

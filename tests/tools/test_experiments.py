@@ -28,7 +28,7 @@ ABLATIONS = {
 }
 
 
-def composed(name, *overrides):
+def settings_of(name, *overrides):
     pipeline, data = ("video", "store=s") if name.startswith(VIDEO_SETS) else ("image", "data.root=r")
     return config_arguments(f"train_{pipeline}", [f"experiment={name}", data, "out=o", *overrides], None)
 
@@ -41,11 +41,11 @@ def leaves(tree, prefix=""):
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_every_experiment_builds_with_the_losses_that_its_name_says(name):
     if name.startswith(VIDEO_SETS):
-        config = TrainVideoConfig.parse(composed(name))
+        config = TrainVideoConfig.parse(settings_of(name))
         assert config.augment.flip != name.startswith("ssv2")
         assert bool(config.head.er.weight) != name.endswith(("cosine", "aux"))
         return
-    config = TrainImageConfig.parse(composed(name, "image.size=32", "network.channels=[8,8,8,8]"))
+    config = TrainImageConfig.parse(settings_of(name, "image.size=32", "network.channels=[8,8,8,8]"))
     weights = build_method(config, 3).loss_weights(config.train.epochs - 1)
     rows = ["classification", "sparseness", "rotation", "split", "er"]
     expected = {
@@ -65,7 +65,7 @@ def test_every_experiment_builds_with_the_losses_that_its_name_says(name):
 def test_an_ablation_switches_off_what_it_names_and_nothing_else(name):
     [ending] = filter(name.endswith, ABLATIONS)
     full_ending, switched_off = ABLATIONS[ending]
-    ablated, full = (dict(leaves(composed(each))) for each in (name, name.removesuffix(ending) + full_ending))
+    ablated, full = (dict(leaves(settings_of(each))) for each in (name, name.removesuffix(ending) + full_ending))
     changed = {key.removeprefix("method."): value for key, value in ablated.items() if value != full[key]}
     # Without ER, how it would be tuned makes no difference.
     changed = {key: value for key, value in changed.items() if key not in ("head.er.reduce", "head.er.warmup_epochs")}

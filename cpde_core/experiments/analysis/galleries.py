@@ -43,11 +43,10 @@ def channel_heatmaps(subject: Subject) -> FigureWithData:
         [row for row, label in enumerate(new.labels) if label == name][:2]
         for name in (classes[0], classes[len(classes) // 2])
     ]
-    channels = [
-        channel
-        for rows in pairs
-        for channel in new.primitives[rows].mean(0).topk(_CHANNELS_SHOWN // 2).indices.tolist()
-    ]
+    channels: list[int] = []
+    for rows in pairs:
+        strongest = new.primitives[rows].mean(0).argsort(descending=True).tolist()
+        channels += [channel for channel in strongest if channel not in channels][: _CHANNELS_SHOWN // 2]
     grid, table = [], [["class", "example", "channel", "activation"]]
     for row in (row for rows in pairs for row in rows):
         values, label = new.primitives[row], new.labels[row]
