@@ -57,8 +57,8 @@ def write_video(path, frames, codec="libx264", pixels="yuv420p", *, rate=10, tim
     muxing = {key: options.pop(key) for key in list(options) if key.startswith("mov")}
     with av.open(f"file:{path}", "w", container_options=muxing) as container:
         stream = container.add_stream(codec, rate, options)
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = pixels
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+        stream.codec_context.pix_fmt = pixels
         if prepare:
             prepare(container, stream)
         for number, picture in enumerate(frames):

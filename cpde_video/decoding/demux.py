@@ -94,5 +94,6 @@ def read_packets(video: VideoFile, every_stream: bool = False) -> Iterator[av.Pa
             return
         except MemoryError:
             raise
-        except av.FFmpegError:
+        # PyAV raises `IndexError` over a stream that it has not seen before, which damage can conjure up.
+        except (av.FFmpegError, IndexError):
             failures += 1

@@ -7,7 +7,6 @@ import av
 import numpy as np
 from av.sidedata.sidedata import Type as SideData
 from av.video.reformatter import VideoReformatter
-from PIL import Image
 
 from cpde_core.io.pictures import data_bits
 from cpde_video.decoding.demux import read_packets
@@ -22,7 +21,7 @@ DEPTH_PROBES = 8
 
 
 class Converter:
-    """Gives every frame of a playback the size of the first."""
+    """Gives every frame of a playback the size and orientation of the first."""
 
     def __init__(self, playback: Playback, longest_side: int | None = None) -> None:
         """With `longest_side`, pixels are made square and the picture is shrunk to fit."""
@@ -31,30 +30,23 @@ class Converter:
         self._size, self._aspect = (video.width, video.height), float(video.stream.sample_aspect_ratio or 1)
         if longest_side:
             self._size, self._aspect = fitted(video.width * self._aspect, video.height, longest_side), 1.0
-        self._is_turned: bool | None = None
+        self._matrix: np.ndarray | None = None
 
     @property
     def pixel_aspect(self) -> float:
         """Of the frames converted so far."""
-        return 1 / self._aspect if self._is_turned else self._aspect
+        return 1 / self._aspect if self._matrix is not None and _is_turning(self._matrix) else self._aspect
 
     def convert(self, frame: av.VideoFrame) -> np.ndarray:
+        if self._matrix is None:
+            # Asked once: a frame whose side data have been read is not freed until the next garbage collection.
+            known = (display_matrix(frame), self._playback.orientation, np.eye(2))
+            self._matrix = next(matrix for matrix in known if matrix is not None)
         if frame.colorspace not in _SCALABLE_MATRICES:
             frame.colorspace = _BT2020 if frame.colorspace == _BT2020_CONSTANT_LUMINANCE else _BT601
-        matrix = display_matrix(frame)
-        matrix = self._playback.orientation if matrix is None else matrix
         if _is_16_bit(frame):
             frame = _widened(frame, max(self._data_bits, data_bits(_peak(frame))))
-        picture = self._reformatter.reformat(frame, *self._size, "rgb24", threads=1).to_ndarray()
-        is_turned = matrix is not None and bool(abs(matrix[0, 1]) > abs(matrix[0, 0]))
-        if matrix is not None:
-            picture, matrix = (picture.swapaxes(0, 1), matrix[::-1]) if is_turned else (picture, matrix)
-            picture = picture[:: -1 if matrix[1, 1] < 0 else 1, :: -1 if matrix[0, 0] < 0 else 1]
-        if self._is_turned is None:
-            self._is_turned = is_turned
-        if is_turned != self._is_turned:
-            picture = np.array(Image.fromarray(picture).resize(picture.shape[:2]))
-        return np.ascontiguousarray(picture)
+        return _upright(self._reformatter.reformat(frame, *self._size, "rgb24", threads=1).to_ndarray(), self._matrix)
 
     @cached_property
     def _data_bits(self) -> int:
@@ -78,8 +70,22 @@ def fitted(width: float, height: float, longest_side: int) -> tuple[int, int]:
 
 def display_matrix(frame: av.VideoFrame) -> np.ndarray | None:
     """A stored point (x, y) is shown at (x, y) @ matrix."""
-    data = frame.side_data.get(SideData.DISPLAYMATRIX)
+    try:
+        data = frame.side_data.get(SideData.DISPLAYMATRIX)
+    except ValueError:
+        # PyAV 18.1.0 cannot list side data of a kind that it has no name for, such as EXIF.
+        return np.linalg.matrix_power([[0, -1], [1, 0]], round(frame.rotation / 90) % 4)
     return None if data is None else np.frombuffer(bytes(data), np.int32).reshape(3, 3)[:2, :2].astype(float)
+
+
+def _is_turning(matrix: np.ndarray) -> bool:
+    return abs(matrix[0, 1]) > abs(matrix[0, 0])
+
+
+def _upright(picture: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    if _is_turning(matrix):
+        picture, matrix = picture.swapaxes(0, 1), matrix[::-1]
+    return np.ascontiguousarray(picture[:: -1 if matrix[1, 1] < 0 else 1, :: -1 if matrix[0, 0] < 0 else 1])
 
 
 def _is_16_bit(frame: av.VideoFrame) -> bool:

@@ -14,21 +14,20 @@ from tests.helpers import frame_number, numbered_frames, write_video
 from tests.video.recordings import grid, grid_numbers, replace_bytes, sample, sampled_numbers, stored_packets
 
 FRAMES = numbered_frames(200)
+NO_CUTS = {"sc_threshold": "0"}
 KINDS = {
-    "a.mp4": ("libx264", {"movflags": "faststart"}),
+    "a.mp4": ("libx264", {"movflags": "faststart", **NO_CUTS}),
     "hevc.mp4": ("libx265", {"x265-params": "log-level=none:pools=none", "movflags": "faststart"}),
-    "a.mkv": ("libx264", {}),
-    "a.ts": ("libx264", {}),
-    "a.avi": ("mpeg4", {"b": "300k"}),
-    "h264.avi": ("libx264", {"bf": "0"}),
+    "a.mkv": ("libx264", NO_CUTS),
+    "a.ts": ("libx264", NO_CUTS),
+    "a.avi": ("mpeg4", {"b": "300k", "sc_threshold": "1000000000"}),
+    "h264.avi": ("libx264", {"bf": "0", **NO_CUTS}),
 }
 
 
 def recording(folder, name):
     codec, options = KINDS[name]
-    return write_video(
-        folder / name, FRAMES, codec, g="10", sc_threshold="1000000000" if codec == "mpeg4" else "0", **options
-    )
+    return write_video(folder / name, FRAMES, codec, g="10", **options)
 
 
 def named_stretches(caplog, path):

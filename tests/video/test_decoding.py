@@ -160,7 +160,8 @@ def test_a_mirrored_clip_is_shown_mirrored(tmp_path):
 def test_cover_art_is_not_the_video(tmp_path, suffix):
     with av.open(str(tmp_path / f"a{suffix}"), "w") as container:
         cover, stream = container.add_stream("mjpeg", 10, pix_fmt="yuvj420p"), container.add_stream("libx264", 10)
-        cover.width, cover.height, stream.width, stream.height = 320, 320, 96, 64
+        cover.codec_context.width = cover.codec_context.height = 320
+        stream.codec_context.width, stream.codec_context.height = 96, 64
         for target, pictures in ((cover, numbered_frames(1, 320, 320)), (stream, FRAMES)):
             for picture in [*map(av.VideoFrame.from_ndarray, pictures), None]:
                 container.mux(target.encode(picture))
@@ -297,6 +298,15 @@ def test_sixteen_bit_files_are_scaled_by_the_bits_that_they_use(tmp_path, name, 
     # A dark stretch is not brightened.
     assert read_frames(VideoRange(path, 0, 0.08), 1).mean() == pytest.approx(2, abs=1.5)
     assert [frame.pixels.mean() for frame in grid(path, 0.04)] == pytest.approx(levels, abs=1.5)
+
+
+def test_raw_jpegs_are_turned_as_their_exif_says(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112], exif[0x010F] = 6, "a camera"
+    with (tmp_path / "a.mjpeg").open("wb") as file:
+        for frame in FRAMES[:10]:
+            Image.fromarray(np.rot90(frame)).save(file, "JPEG", exif=exif)
+    assert [frame_number(frame) for frame in read_frames(tmp_path / "a.mjpeg", 2)] == [2, 7]
 
 
 def test_a_still_picture_is_no_clip(tmp_path):
