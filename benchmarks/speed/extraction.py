@@ -1,9 +1,11 @@
-"""The whole `extract-frames` command beside ffmpeg writing every frame as a JPEG, on all cores."""
+"""The whole `extract-frames` command beside ffmpeg writing the same five frames as JPEGs, on all cores."""
 
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks.speed.timing import CPDE, as_class_folders, clips, race, rate_row, run
+import av
+
+from benchmarks.speed.timing import CPDE, as_class_folders, clips, frame_numbers, race, rate_row, run
 from cpde_core.parallel import core_count
 
 
@@ -12,8 +14,14 @@ def measure(options):
     root = as_class_folders(paths, options.scratch / "videos")
 
     def to_jpegs(path):
+        with av.open(str(path)) as container:
+            numbers = frame_numbers(container.streams.video[0].frames)
+        chosen = "+".join(f"eq(n,{number})" for number in numbers)
+        # ffmpeg stops after the last of them.
+        selection = ["-vf", f"select='{chosen}'", "-fps_mode", "passthrough", "-frames:v", len(numbers)]
         with tempfile.TemporaryDirectory(dir=options.scratch) as folder:
-            run("ffmpeg", "-nostdin", "-threads", 1, "-i", path, "-threads", 1, "-q:v", 2, f"{folder}/%08d.jpg")
+            jpegs = ["-threads", 1, "-q:v", 2, f"{folder}/%d.jpg"]
+            run("ffmpeg", "-nostdin", "-threads", 1, "-i", path, *selection, *jpegs)
 
     def baseline():
         with ThreadPoolExecutor(core_count()) as executor:
@@ -21,6 +29,6 @@ def measure(options):
 
     def ours():
         with tempfile.TemporaryDirectory(dir=options.scratch) as store:
-            run(CPDE, "extract-frames", f"data.root={root}", f"store={store}", "decoder=av")
+            run(CPDE, "extract-frames", f"data.root={root}", f"store={store}")
 
-    yield rate_row("extract-frames decoder=av", "ffmpeg", "clips", len(paths), *race(baseline, ours, rounds=1))
+    yield rate_row("extract-frames, 5 frames a clip", "ffmpeg", "clips", len(paths), *race(baseline, ours, rounds=1))

@@ -15,7 +15,7 @@ from cpde_core.errors import CpdeError
 PICTURE_SUFFIXES = {".avif", ".bmp", ".jpeg", ".jpg", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 # Pillow goes by content, and would hand a disguised EPS file to Ghostscript.
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "PPM", "TIFF")
-# Pillow has AVIF from 11.2, and raises `KeyError` for a format that it does not know.
+# Older Pillow has no AVIF, and raises `KeyError` for a format that it does not know.
 _AVIF = ("AVIF",) if find_spec("PIL.AvifImagePlugin") else ()
 
 

@@ -10,14 +10,23 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from cpde_core.errors import CpdeError
+from cpde_core.errors import CpdeError, some_of
 from cpde_core.io.folders import visible_entries
 from cpde_core.io.pictures import is_picture, picture_bits, read_picture
 from cpde_video.decoding.decode import ROUNDING_SECONDS
 from cpde_video.decoding.faults import Faults, span_of
 from cpde_video.decoding.frames import Frames, GridFrame
 from cpde_video.decoding.rgb import DEPTH_PROBES, fitted
-from cpde_video.decoding.source import ASSUMED_FRAME_RATE, Source, VideoError, VideoRange, evenly_spaced, file_of
+from cpde_video.decoding.source import (
+    ASSUMED_FRAME_RATE,
+    RATE_IS_ASSUMED,
+    Source,
+    VideoError,
+    VideoRange,
+    check_frame_rate,
+    evenly_spaced,
+    file_of,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +38,7 @@ def frame_files(folder: Path) -> list[Path]:
 
 class FrameFolder:
     def __init__(self, source: Source, folder: Path, frame_rate: float | None) -> None:
+        check_frame_rate(frame_rate)
         self._source, self._folder, self._given_rate = source, folder, frame_rate
         self._span, self._files = span_of(source), frame_files(folder)
         if not self._files:
@@ -64,7 +74,7 @@ class FrameFolder:
                     break
                 continue
             if errors:
-                logger.warning("%s It is skipped, with %d more.", errors[0], len(errors) - 1)
+                logger.warning("Skipped: %s", some_of(errors, limit=3))
             pixels = [np.array(pictures[number].resize(pictures[chosen[0]].size)) for number in chosen]
             return Frames(pixels, seconds, times=[number / self._rate for number in chosen] if is_timed else None)
         raise VideoError(self._source, str(errors[0]))
@@ -120,7 +130,5 @@ class FrameFolder:
     @cached_property
     def _rate(self) -> float:
         if self._given_rate is None:
-            logger.warning(
-                "%s states no frame rate, so its times assume %d a second.", self._folder, ASSUMED_FRAME_RATE
-            )
+            logger.warning("%s %s", self._folder, RATE_IS_ASSUMED)
         return self._given_rate or ASSUMED_FRAME_RATE

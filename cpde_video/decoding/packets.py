@@ -13,7 +13,7 @@ from cpde_video.decoding.demux import Demuxer
 from cpde_video.decoding.faults import WHOLE, Faults, Stretch
 from cpde_video.decoding.nal import Inspector
 from cpde_video.decoding.seeking import seek_before
-from cpde_video.decoding.source import check_length
+from cpde_video.decoding.source import RATE_IS_ASSUMED, check_length
 from cpde_video.decoding.video_file import VideoFile
 
 # No codec shows a frame further than this from its place in the stream.
@@ -37,6 +37,8 @@ class Playback:
         self.faults = Faults(video.source, span)
         self.clock = Clock(video, self.faults)
         self.orientation: np.ndarray | None = None  # from an SEI message, which most frames do not repeat
+        if video.has_assumed_rate and span != WHOLE:
+            self.faults.add_note(RATE_IS_ASSUMED)
 
     def packets(self) -> Iterator[TimedPacket]:
         """In decoding order: the stretch, what it is decoded from, and a little more."""

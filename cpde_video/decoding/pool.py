@@ -79,8 +79,8 @@ class Decoders:
     ) -> Iterator[GridFrame]:
         """Yield the frame on show at (n + ½)·`step_seconds` for each step n from `first_step` that has one.
 
-        Times count from the video's 0, also for a range. `frame_rate` is for a folder of frames, which is otherwise
-        taken to have 25 a second. A grid has a process to itself, beyond `size`, so it keeps no other call waiting.
+        Times count from the video's 0, also for a range. `frame_rate` is for a folder of frames or a raw stream that
+        states none, and is otherwise 25. A grid has a process to itself, beyond `size`, so it keeps no call waiting.
         """
         return self._crew.stream(read_grid, source, step_seconds, longest_side, first_step, frame_rate)
 

@@ -17,6 +17,7 @@ MAX_SAMPLED_FRAMES = 256
 MAX_THREADS = 8
 ASSUMED_FRAME_RATE = 25
 
+RATE_IS_ASSUMED = f"states no frame rate, so its times assume {ASSUMED_FRAME_RATE} a second."
 NO_MEMORY = "there is not enough memory to decode it. Free some, or use fewer workers."
 
 
@@ -73,6 +74,11 @@ def evenly_spaced(total: int, count: int) -> list[int]:
 def check_resolution(source: object, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise VideoError(source, f"{width}×{height} is past the limit of 8192×4320 pixels. Scale it down.")
+
+
+def check_frame_rate(frame_rate: float | None) -> None:
+    if frame_rate is not None and not 0 < frame_rate < math.inf:
+        raise CpdeError(f"A frame rate must be above 0, not {frame_rate}.")
 
 
 def check_length(source: object, frames: int, seconds: float) -> None:

@@ -14,7 +14,7 @@ from av.stream import Disposition
 from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
-from cpde_video.decoding.source import MAX_PIXELS, NO_MEMORY, VideoError, check_resolution
+from cpde_video.decoding.source import MAX_PIXELS, NO_MEMORY, VideoError, check_frame_rate, check_resolution
 
 # Only formats that hold their own pictures. Playlists and the like name other files and addresses.
 _CONTAINERS = "asf avi dv flv gif gxf ivf live_flv matroska mov mpeg mpegts mxf nsv nut nuv ogg rm swf wtv yuv4mpegpipe"
@@ -48,6 +48,7 @@ class VideoFile:
     origin_seconds: float  # the timestamp at which a player's clock says 0: that of the first sound or picture
     reorder_depth: int  # by how many packets a frame may lag behind
     is_interlaced: bool
+    has_assumed_rate: bool
 
     def seconds(self, ticks: int) -> float:
         """A timestamp on a player's clock."""
@@ -102,6 +103,7 @@ def open_video(source: Path | bytes, frame_rate: float | None = None) -> Iterato
 
     `frame_rate` is for raw streams that state none.
     """
+    check_frame_rate(frame_rate)
     if isinstance(source, Path) and not source.is_file():
         raise VideoError(source, "it is not a file." if source.exists() else "there is no such file.")
     if not (source.stat().st_size if isinstance(source, Path) else source):
@@ -110,7 +112,7 @@ def open_video(source: Path | bytes, frame_rate: float | None = None) -> Iterato
     try:
         with _open(source, {"framerate": str(frame_rate)} if frame_rate else {}) as container:
             causes = "it is damaged"
-            yield _describe(source, container)
+            yield _describe(source, container, frame_rate)
     except MemoryError as error:
         raise VideoError(source, NO_MEMORY) from error
     except av.FFmpegError as error:
@@ -137,7 +139,7 @@ def _open(source: Path | bytes, options: dict[str, str]) -> InputContainer:
     return av.open(file, "r", options=_OPTIONS | options, **_LENIENT)
 
 
-def _describe(source: Path | bytes, container: InputContainer) -> VideoFile:
+def _describe(source: Path | bytes, container: InputContainer, frame_rate: float | None) -> VideoFile:
     if not (footage := _footage(container)):
         raise VideoError(source, "it has no video stream.")
     # Cover art is not always flagged as such.
@@ -164,6 +166,7 @@ def _describe(source: Path | bytes, container: InputContainer) -> VideoFile:
         origin_seconds=_origin(container, name, (stream.start_time or 0) * tick_seconds),
         reorder_depth=codec.reorder_depth,
         is_interlaced=codec.field_order > _PROGRESSIVE,
+        has_assumed_rate=frame_rate is None and name in ("jpeg_pipe", "mjpeg", "mpjpeg"),
     )
 
 

@@ -110,6 +110,8 @@ class Worker:
             raise VideoError(source, reason) from None
         finally:
             timer.cancel()
+            if timer.is_alive():
+                timer.join()
 
     def _disown(self) -> None:
         """In a forked child, let go of the parent's worker without ending it."""

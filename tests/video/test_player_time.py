@@ -204,10 +204,11 @@ def test_a_grid_has_square_pixels_upright_and_shrunk(tmp_path):
     assert frame_number(np.rot90(small.pixels, -1)) == 5
 
 
-def test_raw_jpegs_take_a_frame_rate(tmp_path):
+def test_raw_jpegs_take_a_frame_rate(tmp_path, caplog):
     path = write_video(tmp_path / "a.mjpeg", FRAMES[:50], "mjpeg", "yuvj420p")
     assert grid_numbers(path, 1) == {0: 12, 1: 37}
     assert grid_numbers(path, 2, frame_rate=12.5) == {0: 12, 1: 37}
+    assert caplog.messages == [f"{path} states no frame rate, so its times assume 25 a second."]
 
 
 def test_a_folder_of_frames_has_a_clock_too(tmp_path, caplog):
