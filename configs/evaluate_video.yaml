@@ -6,6 +6,7 @@ model: ??? # a preset, a timm model, a weights folder or a run
 store: ???
 names: false # class names as evidence (siglip); a protocol of its own
 pooling: statistics # mean gives the plain, untrained backbone
+crop: null # motion or centre; null takes the model's own, which is centre for pooling=mean and the papers' runs
 separate_groups: false # keep a source video from being both support and query
 device: auto
 precision: auto # or float32, bfloat16

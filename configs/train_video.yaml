@@ -11,6 +11,7 @@ out: ???
 seed: 0
 backbone: resnet50 # a preset, a timm model or a weights folder
 frozen: false # compute frame features once, and train only the heads
+crop: centre # as in the paper; or, for a frozen backbone, motion
 temporal:
   kind: lstm # or residual, which adds to the pretrained embedding
   units: 512

@@ -1,29 +1,78 @@
-"""The arguments that `predict`, `scan` and `explain` share."""
+"""The arguments that the recogniser's commands share."""
 
 import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from cpde_video.annotations.marks import Annotations
+    from cpde_video.decoding.source import VideoRange
     from cpde_video.recognition.recognizer import ActionRecognizer
 
 
-def recognizer_parser(command: str, description: str | None, threshold: float) -> argparse.ArgumentParser:
+def recognizer_parser(command: str, description: str | None, threshold: float | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(f"cpde {command}", description=description)
     parser.add_argument("recognizer", type=Path, metavar="FILE", help="made by `cpde learn`")
-    parser.add_argument(
-        "--threshold",
-        type=float,
-        default=threshold,
-        help='answer "none of these" below this familiarity, which is about the share of true clips that it costs; '
-        "0 labels everything (default: %(default)s)",
-    )
+    if threshold is not None:
+        parser.add_argument(
+            "--threshold",
+            type=float,
+            default=threshold,
+            help='answer "none of these" below this familiarity, which is about the share of true clips that it '
+            "costs; 0 labels everything (default: %(default)s)",
+        )
     parser.add_argument("--model", help="where the recogniser's weights or run now lie, if they have moved")
-    parser.add_argument("--device", default="auto", choices=["auto", "cpu", "cuda"])
+    add_hardware_arguments(parser)
     return parser
+
+
+def add_hardware_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", default="auto", choices=["auto", "cpu", "cuda"])
+    parser.add_argument("--precision", default="auto", choices=["auto", "float32", "bfloat16"])
+
+
+def add_annotation_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("marked footage")
+    group.add_argument("--fully-annotated", action="store_true", help="unmarked time holds none of the actions")
+    group.add_argument("--videos", type=Path, metavar="FOLDER", help="where to look for the videos that are named")
+    group.add_argument("--tiers", nargs="+", default=(), metavar="TIER", help="ELAN's tiers to read (default: all)")
+    group.add_argument("--frame-rate", type=float, help="at which Label Studio counted frames (default: the video's)")
+
+
+def add_format_arguments(parser: argparse.ArgumentParser, item: str) -> None:
+    formats = parser.add_mutually_exclusive_group()
+    formats.add_argument("--json", dest="format", action="store_const", const="json", help=f"one JSON line {item}")
+    formats.add_argument("--csv", dest="format", action="store_const", const="csv")
+    parser.set_defaults(format="table")
 
 
 def open_recognizer(options: argparse.Namespace) -> "ActionRecognizer":
     from cpde_video.recognition.recognizer import ActionRecognizer
 
-    return ActionRecognizer.load(options.recognizer, options.model, device=options.device)
+    return ActionRecognizer.load(options.recognizer, options.model, device=options.device, precision=options.precision)
+
+
+def open_annotations(locations: list[Path], options: argparse.Namespace) -> "Annotations":
+    from cpde_video.annotations.read import read_annotations
+
+    return read_annotations(
+        locations, options.videos, options.fully_annotated, tiers=options.tiers, frame_rate=options.frame_rate
+    )
+
+
+def add_range_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--start", metavar="TIME", help="in seconds or as [h:]mm:ss (default: the video's start)")
+    parser.add_argument("--end", metavar="TIME", help="likewise (default: the video's end)")
+
+
+def open_range(video: Path, options: argparse.Namespace, recognizer: "ActionRecognizer") -> "Path | VideoRange":
+    from cpde_video.annotations.times import parse_seconds
+    from cpde_video.decoding.source import VideoRange
+
+    if not (options.start or options.end):
+        return video
+    start, end = (
+        parse_seconds(text, f"--{name}", name, decimal_commas=False) if text else None
+        for name, text in (("start", options.start), ("end", options.end))
+    )
+    return VideoRange(video, start or 0, recognizer.decoders.duration(video) if end is None else end)

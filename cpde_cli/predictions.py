@@ -9,7 +9,7 @@ from typing import Literal
 from cpde_core.reports.tables import csv_rows, text_table
 from cpde_video.data.search import clips_under
 from cpde_video.decoding.source import VideoError
-from cpde_video.recognition.recognizer import Prediction
+from cpde_video.recognition.classifier import Prediction
 
 logger = logging.getLogger(__name__)
 

@@ -7,6 +7,7 @@ from importlib import import_module
 COMMANDS = {
     "demo": "run everything on synthetic clips",
     "learn": "make a recogniser from a few clips of each action",
+    "examples": "list, remove or relabel a recogniser's examples",
     "predict": "label clips",
     "scan": "find the actions in a long video",
     "explain": "show why a clip got its label",

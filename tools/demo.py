@@ -29,13 +29,13 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("-o", "--output", type=Path, default=Path("cpde-demo"), help="folder (default: %(default)s)")
     parser.add_argument("--model", default="dinov2", help="the backbone (default: %(default)s, an 88 MB download)")
     options = parser.parse_args(arguments)
-    from cpde_video.backbones.weights import find_weights
+    from cpde_video.backbones.registry import find_backbone
     from cpde_video.experiments.synthetic import render_data_set
 
     folder, model = options.output, options.model
     if holds_files(folder) and not (folder / "SYNTHETIC.txt").exists():
         raise CpdeError(f"{folder} holds other files. Choose another folder with -o.")
-    find_weights(model)
+    find_backbone(model)
     print(_NOTICE, end="", file=sys.stderr)
     write_file(folder / "SYNTHETIC.txt", _NOTICE)
     render_data_set(folder, clips_per_class=6)

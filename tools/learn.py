@@ -1,56 +1,96 @@
-"""Make a recogniser from a few clips of each action. Run it again after adding clips: only new ones are embedded."""
+"""Make a recogniser from a few clips of each action, or from marks in longer videos.
+
+Run it again after adding clips: only new ones are embedded.
+"""
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from cpde_cli.arguments import add_annotation_arguments, add_hardware_arguments, open_annotations, open_recognizer
 from cpde_cli.command import run
+from cpde_core.errors import CpdeError
 from cpde_core.io.files import sole_writer
 from cpde_core.reports.text import printable
+from cpde_video.backbones.presets import PRESETS
 from cpde_video.recognition.defaults import DEFAULT_MODEL
+
+if TYPE_CHECKING:
+    from cpde_video.annotations.marks import Annotations
+    from cpde_video.recognition.recognizer import ActionRecognizer
 
 
 def main(arguments: list[str]) -> None:
+    options = _parser().parse_intermixed_args(arguments)
+    annotations = open_annotations(options.examples, options)
+    from cpde_cli.learning import describe_classes
+    from cpde_video.recognition.storage import replaceable_recognizer
+
+    with sole_writer(options.recognizer):
+        replaceable_recognizer(options.recognizer)
+        recognizer = _add(annotations, options) if options.add else _learn(annotations, options)
+        recognizer.save(options.recognizer, thumbnails=not options.no_thumbnails)
+    print(f"{describe_classes(recognizer)}\nSaved {printable(options.recognizer)}")
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("cpde learn", description=__doc__)
-    parser.add_argument("examples", type=Path, help="one folder of clips for each class, or a path,start,end,label CSV")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
     parser.add_argument(
-        "--model",
-        help=f"siglip, dinov2, resnet50, a timm model, a weights folder or a run (default: {DEFAULT_MODEL})",
+        "examples",
+        nargs="+",
+        type=Path,
+        metavar="EXAMPLES",
+        help="a folder with a folder of clips for each action; or a path,start,end,label table, "
+        "or files of BORIS, ELAN or Label Studio",
+    )
+    parser.add_argument("-o", "--output", dest="recognizer", type=Path, required=True, metavar="FILE")
+    parser.add_argument(
+        "--model", help=f"{', '.join(PRESETS)}, a timm model, a weights folder or a run (default: {DEFAULT_MODEL})"
     )
     parser.add_argument("--add", action="store_true", help="keep what FILE knows, and its settings, and add to it")
+    parser.add_argument("--region", metavar="X,Y,W,H", help="watch only this part of the frame, in pixels")
+    parser.add_argument("--crop", choices=["motion", "centre"], help="default: motion, which follows what moves")
+    parser.add_argument("--frames", type=int, help="how many to take from each clip (default: 8)")
     parser.add_argument(
-        "--classifier",
-        choices=["auto", "prototype", "logistic"],
-        help="default: auto, which goes by the numbers of clips",
+        "--classifier", choices=["auto", "prototype", "logistic"], help="default: auto, by the numbers of clips"
     )
-    parser.add_argument("--frames", type=int, help="how many to take from each clip (default: 5)")
     parser.add_argument("--no-names", action="store_true", help="never use the class names as evidence")
     parser.add_argument("--no-thumbnails", action="store_true", help="keep no pictures of the examples in FILE")
-    parser.add_argument("--device", default="auto", choices=["auto", "cpu", "cuda"])
-    parser.add_argument("--precision", default="auto", choices=["auto", "float32", "bfloat16"])
-    options = parser.parse_args(arguments)
-    from cpde_cli.learning import describe, earlier_examples, save_safely
+    add_hardware_arguments(parser)
+    add_annotation_arguments(parser)
+    return parser
+
+
+def _learn(annotations: "Annotations", options: argparse.Namespace) -> "ActionRecognizer":
     from cpde_video.recognition.recognizer import ActionRecognizer
 
-    thumbnails = not options.no_thumbnails
-    with sole_writer(options.output):
-        earlier = earlier_examples(options.output)
-        if options.add:
-            known = ActionRecognizer.load(options.output, options.model, device=options.device)
-            recognizer = known.with_examples(options.examples, thumbnails=thumbnails)
-        else:
-            recognizer = ActionRecognizer.from_folder(
-                options.examples,
-                options.model or DEFAULT_MODEL,
-                classifier=options.classifier,
-                frames=options.frames,
-                names=not options.no_names,
-                thumbnails=thumbnails,
-                device=options.device,
-                precision=options.precision,
+    return ActionRecognizer.from_examples(
+        annotations,
+        options.model or DEFAULT_MODEL,
+        classifier=options.classifier,
+        frames=options.frames,
+        crop=options.crop,
+        region=options.region,
+        names=not options.no_names,
+        thumbnails=not options.no_thumbnails,
+        device=options.device,
+        precision=options.precision,
+    )
+
+
+def _add(annotations: "Annotations", options: argparse.Namespace) -> "ActionRecognizer":
+    from cpde_video.features.region import Region
+
+    known = open_recognizer(options)
+    asked = {"frames": options.frames, "crop": options.crop, "region": options.region and Region.of(options.region)}
+    for name, value in asked.items():
+        if value is not None and str(value) != str(own := getattr(known.model.preprocessing, name)):
+            raise CpdeError(
+                f"{options.recognizer} was made with {f'--{name} {own}' if own else 'no --region'}, and --add keeps "
+                "that. To change it, learn again from all the clips."
             )
-        save_safely(recognizer, options.output, earlier, thumbnails)
-    print(f"{describe(recognizer)}\nSaved {printable(options.output)}")
+    known = known.with_settings(classifier=options.classifier, names=False if options.no_names else None)
+    return known.with_examples(annotations)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,10 @@
 """Find the taught actions in a long video. Stretches that match none of them are left out."""
 
-import json
 from pathlib import Path
 
 from cpde_cli.arguments import open_recognizer, recognizer_parser
 from cpde_cli.command import run
-from cpde_core.io.outputs import check_output, write_output
+from cpde_core.io.outputs import check_output
 from cpde_video.recognition.defaults import SCAN_THRESHOLD
 
 
@@ -19,22 +18,17 @@ def main(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
     check_output(options.vtt, ".vtt")
     check_output(options.timeline, ".png", ".pdf", ".svg")
-    from cpde_core.reports.tables import text_table
-    from cpde_video.footage.timeline import as_webvtt, clock, plot_timeline
+    from cpde_video.reporting.ethogram import write_ethogram
+    from cpde_video.reporting.segments import segments_json_lines, segments_table
+    from cpde_video.reporting.write import write_subtitles
 
     recognizer = open_recognizer(options)
-    timeline = recognizer.scan(options.video, options.threshold, options.window)
-    rows = [(each.start_seconds, each.end_seconds, each.label, each.score) for each in timeline.segments]
-    if options.json:
-        for start, end, label, score in rows:
-            print(json.dumps({"start": round(start, 3), "end": round(end, 3), "label": label, "score": score}))
-    else:
-        cells = [(clock(start), clock(end), label, f"{score:.0%}") for start, end, label, score in rows]
-        print(text_table(("start", "end", "label", "score"), cells))
+    timelines = [recognizer.scan(options.video, options.threshold, options.window)]
+    print(segments_json_lines(timelines) if options.json else segments_table(timelines) + "\n", end="")
     if options.vtt:
-        write_output(options.vtt, as_webvtt(timeline))
+        write_subtitles(options.vtt, timelines)
     if options.timeline:
-        plot_timeline(timeline, recognizer.classes, options.video.name, options.timeline)
+        write_ethogram(options.timeline, timelines, recognizer.classes)
 
 
 if __name__ == "__main__":

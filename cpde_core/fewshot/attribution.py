@@ -8,7 +8,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cpde_core.fewshot.classifiers import ClassifierName
 from cpde_core.fewshot.support_set import SupportSet
 
 # A fifth of the area.
@@ -17,30 +16,31 @@ _OCCLUDED_SIDE = 0.45
 
 @dataclass(frozen=True)
 class ScoreParts:
-    """One class's score for one query: `channels.sum() + names + intercept`."""
+    """One class's score for one query: `channels.sum() + name + intercept`."""
 
     channels: Tensor  # [D]; over their sum, these are the influences of CPDE's equation 5
-    names: float
-    intercept: float  # logistic regression's; 0 for prototypes
-    weights: Tensor  # [D]: what each channel of the query is multiplied by, names included
-
-    @property
-    def total(self) -> float:
-        return float(self.channels.sum()) + self.names + self.intercept
+    name: float
+    intercept: float  # a linear classifier's; 0 for prototypes
+    weights: Tensor  # [D]: what each channel of the query is multiplied by, in the examples' term and the name's
+    offset: float  # the part of the score that no channel carries: the intercept, and the name's constant
 
 
-def split_score(taught: SupportSet, embedding: Tensor, target: int, classifier: ClassifierName) -> ScoreParts:
-    """With the query's length held fixed the score is linear in it, so its gradient is the weights."""
+@torch.enable_grad()
+def split_score(support_set: SupportSet, embedding: Tensor, target: int) -> ScoreParts:
+    """With the query's length held fixed, each kernel is proportional to it, and so is its gradient times it."""
     query = embedding.detach().requires_grad_()
-    with torch.enable_grad():
-        scores = taught.scores(query[None], classifier)
-        from_examples, total = scores.examples[0, 0, target], scores.total[0, 0, target]
-        example_weights, weights = (
-            torch.autograd.grad(term, query, retain_graph=True)[0] for term in (from_examples, total)
-        )
-    channels = example_weights * embedding
-    examples_term = float(from_examples.detach())
-    return ScoreParts(channels, float(total.detach()) - examples_term, examples_term - float(channels.sum()), weights)
+    scores = support_set.scores(query[None])
+    example_weights, weights = (
+        torch.autograd.grad(term[0, target], query, retain_graph=True)[0] for term in (scores.examples, scores.total)
+    )
+    of_nothing = support_set.scores(torch.zeros_like(embedding)[None])
+    return ScoreParts(
+        channels=example_weights * embedding,
+        name=0.0 if scores.names is None else float(scores.names.detach()[0, target]),
+        intercept=float(of_nothing.examples[0, target]),
+        weights=weights,
+        offset=float(of_nothing.total[0, target]),
+    )
 
 
 def gradient_times_activation(output: Tensor, activations: Tensor) -> Tensor:

@@ -11,6 +11,7 @@ from torch import Tensor
 from cpde_core.errors import CpdeError
 from cpde_core.fewshot.classifiers import ClassifierName
 from cpde_core.fewshot.episodes import check_episodes, sample_episodes
+from cpde_core.fewshot.names import ClassNames
 from cpde_core.fewshot.scoring import Scorer
 from cpde_core.fewshot.views import Views
 
@@ -44,7 +45,7 @@ def evaluate_episodes(
     top_k: int = 1,
     groups: Labels | None = None,
     views: Views | None = None,
-    name_vectors: Tensor | None = None,
+    names: ClassNames | None = None,
 ) -> EpisodeResult:
     """Classify the queries of random episodes. The episodes depend only on the labels, sizes and seed.
 
@@ -55,25 +56,23 @@ def evaluate_episodes(
         top_k: A query counts as right if its class is among so many of the best.
         groups: N source names. No source is then both support and query in an episode.
         views: How the channels divide, such as a recogniser's `views`. By default they are one view.
-        name_vectors: See `Scorer`; in the sorted order of the labels.
+        names: The classes' names as evidence, in the sorted order of the labels.
     """
     vectors = torch.as_tensor(embeddings).detach().to("cpu", torch.float32)
-    names = _as_list(labels)
-    if vectors.ndim != 2 or len(vectors) != len(names):
-        raise CpdeError(f"Expected embeddings [{len(names)}, D], one for each label, not {list(vectors.shape)}.")
+    labels = _as_list(labels)
+    if vectors.ndim != 2 or len(vectors) != len(labels):
+        raise CpdeError(f"Expected embeddings [{len(labels)}, D], one for each label, not {list(vectors.shape)}.")
     if not vectors.sum(1).isfinite().all():
         raise CpdeError("The embeddings hold NaN or infinite values.")
     if episodes < 1 or not 1 <= top_k < max(2, way):
         raise CpdeError(f"Evaluation needs episodes ≥ 1 and 1 ≤ top_k < way, not {episodes} and {top_k}.")
-    check_episodes(names, way, shot, queries)
-    batches = sample_episodes(names, way, shot, queries, episodes, seed, None if groups is None else _as_list(groups))
-    scorer = Scorer(
-        vectors, views[-1].channels if views else 0, name_vectors, episodes * way**2 * shot * (shot + queries)
-    )
+    check_episodes(labels, way, shot, queries)
+    batches = sample_episodes(labels, way, shot, queries, episodes, seed, None if groups is None else _as_list(groups))
+    scorer = Scorer(vectors, views, names, episodes * way**2 * shot * (shot + queries))
     batch_size = max(1, _FLOATS_PER_BATCH // scorer.floats_per_episode(way * shot, way * queries))
     one_hot = torch.eye(way).repeat_interleave(shot, 0)
     truth = torch.arange(way).repeat_interleave(queries)
-    class_count = len(set(names))
+    class_count = len(set(labels))
     confusion, accuracies = torch.zeros(class_count, class_count, dtype=torch.long), []
     for batch in (part for drawn in batches for part in drawn.split(batch_size)):
         scores = scorer.scores(batch, one_hot, classifier).total

@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor
 
-from cpde_core.fewshot.classifiers import CLASSIFIERS, ClassifierName, resolve_classifier
-from cpde_core.fewshot.classifiers.kernel import TINY, InnerProducts, Kernel
+from cpde_core.fewshot.classifiers import CLASSIFIERS, FITTED, ClassifierName, resolve_classifier
 from cpde_core.fewshot.episodes import Episodes
-from cpde_core.fewshot.evidence import Separation, name_scores, optional_weight
+from cpde_core.fewshot.kernel import InnerProducts, Kernel
+from cpde_core.fewshot.names import ClassNames
+from cpde_core.fewshot.views import Views, split_views, whole_view
+from cpde_core.fewshot.weighting import view_weights
 
 
 @dataclass(frozen=True)
 class Scores:
-    """Both terms are [E, Q, way]."""
+    """Both terms are [..., Q, way]."""
 
     examples: Tensor
     names: Tensor | None
@@ -23,77 +24,44 @@ class Scores:
         return self.examples if self.names is None else self.examples + self.names
 
 
-@dataclass(frozen=True)
-class Fitted:
-    """Prototypes or a linear classifier after fitting to one support set: a weight for each support example."""
-
-    weights: Tensor  # [S, way]
-    intercepts: Tensor  # [way]
-
-    @classmethod
-    def of(cls, classifier: ClassifierName, support: Tensor, one_hot: Tensor) -> "Fitted":
-        """Read them off the scores of made-up queries: one that meets each example alone, and one that meets none."""
-        count = len(one_hot)
-        probes = Kernel(support, torch.eye(count + 1, count)[None], torch.ones(1, count + 1))
-        [scores] = CLASSIFIERS[resolve_classifier(classifier, one_hot)](probes, one_hot)
-        return cls(scores[:-1] - scores[-1], scores[-1])
-
-    def scores(self, kernel: Kernel) -> Tensor:
-        return kernel.query @ self.weights / kernel.query_norms[..., None].clamp_min(TINY) + self.intercepts
-
-
 class Scorer:
     """Scores episodes that are drawn from the rows of `embeddings` [N, D].
 
     Args:
-        optional_channels: The last so many channels, such as those for the order of frames, count only as
-            far as an episode's support examples show that they help.
-        name_vectors: [classes, D − optional_channels], unit vectors that stand for the classes' names.
+        views: How the channels divide. Those without a weight take no part in the kernel.
         expected_products: About how many inner products will be needed in all.
     """
 
     def __init__(
         self,
         embeddings: Tensor,
-        optional_channels: int = 0,
-        name_vectors: Tensor | None = None,
+        views: Views | None = None,
+        names: ClassNames | None = None,
         expected_products: int = 0,
     ) -> None:
-        main, optional = embeddings.tensor_split([embeddings.shape[1] - optional_channels], dim=1)
-        self._main = InnerProducts(main, expected_products)
-        self._optional = InnerProducts(optional, expected_products) if optional_channels else None
-        self._name_cosines = None if name_vectors is None else main @ name_vectors.T
+        views = views or whole_view(embeddings)
+        parts = split_views(embeddings, views)
+        self.products = [InnerProducts(view, parts[view.name], expected_products) for view in views if view.weight]
+        self.names = names
+        self.name_fits = names and names.fits(embeddings, views)
 
     def floats_per_episode(self, support: int, queries: int) -> int:
-        gathered = self._main.embeddings.shape[1] if self._main.gram is None else 0
+        gathered = sum(each.view.channels for each in self.products if each.gram is None)
         return (support + queries) * (support + gathered)
 
-    def kernel(self, episodes: Episodes, one_hot: Tensor) -> Kernel:
-        kernel = self._main.kernel(episodes.support, episodes.query)
-        if self._optional is None:
-            return kernel
-        optional = self._optional.kernel(episodes.support, episodes.query)
-        with torch.no_grad():
-            weight = optional_weight(Separation.of(kernel.support, one_hot), Separation.of(optional.support, one_hot))
-        return kernel.plus(optional, weight)
+    def kernel(self, episodes: Episodes, one_hot: Tensor) -> tuple[Kernel, Tensor]:
+        """The views' kernels summed, and their weights [E, views]."""
+        kernels = [each.kernel(episodes.support, episodes.query) for each in self.products]
+        weights = view_weights([each.view for each in self.products], [each.support for each in kernels], one_hot)
+        return kernels[0] if len(kernels) == 1 else Kernel.weighted_sum(kernels, weights), weights
 
-    def scores(
-        self,
-        episodes: Episodes,
-        one_hot: Tensor,
-        classifier: ClassifierName = "prototype",
-        fitted: Fitted | None = None,
-    ) -> Scores:
-        """`one_hot` [S, way] gives the support examples' classes, one-hot. `fitted` spares fitting to them again."""
+    def scores(self, episodes: Episodes, one_hot: Tensor, classifier: ClassifierName = "prototype") -> Scores:
+        """`one_hot` [S, way] gives the support examples' classes."""
         classifier = resolve_classifier(classifier, one_hot)
-        kernel = self.kernel(episodes, one_hot)
-        examples = fitted.scores(kernel) if fitted else CLASSIFIERS[classifier](kernel, one_hot)
-        if self._name_cosines is None:
+        examples = CLASSIFIERS[classifier](self.kernel(episodes, one_hot)[0], one_hot)
+        if self.names is None or self.name_fits is None:
             return Scores(examples, None)
         support, query = (
-            self._name_cosines[rows[:, :, None], episodes.classes[:, None]]
-            for rows in (episodes.support, episodes.query)
+            self.name_fits[rows[:, :, None], episodes.classes[:, None]] for rows in (episodes.support, episodes.query)
         )
-        # Names should fade as examples are added. Fitted scores grow with the examples; cosines do not.
-        fading = 1 if classifier in ("logistic", "svm") else one_hot.sum(0).rsqrt()
-        return Scores(examples, fading * name_scores(support, query, one_hot))
+        return Scores(examples, self.names.scores(support, query, one_hot, classifier in FITTED))

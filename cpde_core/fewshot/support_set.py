@@ -1,75 +1,111 @@
 """One fixed set of examples, against which any number of queries are scored."""
 
+from dataclasses import dataclass
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cpde_core.fewshot.classifiers import ClassifierName
-from cpde_core.fewshot.classifiers.kernel import Kernel
+from cpde_core.fewshot.classifiers import CLASSIFIERS, FITTED, ClassifierName, resolve_classifier
 from cpde_core.fewshot.episodes import Episodes
-from cpde_core.fewshot.evidence import Separation
-from cpde_core.fewshot.scoring import Fitted, Scorer, Scores
+from cpde_core.fewshot.kernel import TINY, Kernel
+from cpde_core.fewshot.names import ClassNames
+from cpde_core.fewshot.scoring import Scorer, Scores
+from cpde_core.fewshot.views import Views, split_views, whole_view
+from cpde_core.fewshot.weighting import Separation
 
 # A class with more examples than this leaves out several at a time.
 MAX_FOLDS = 20
 
 
-class SupportSet:
-    """A single episode, of any number of examples a class: `embeddings` [N, D] and class numbers `targets` [N].
+@dataclass(frozen=True)
+class _Fitted:
+    """Prototypes or a linear classifier after fitting: a weight for each support example."""
 
-    See `Scorer` for the other arguments.
+    weights: Tensor  # [S, way]
+    intercepts: Tensor  # [way]
+
+    @classmethod
+    def of(cls, classifier: ClassifierName, support: Tensor, one_hot: Tensor) -> "_Fitted":
+        """Read them off the scores of made-up queries: one that meets each example alone, and one that meets none."""
+        count = len(one_hot)
+        probes = Kernel(support, torch.eye(count + 1, count)[None], torch.ones(1, count + 1))
+        [scores] = CLASSIFIERS[classifier](probes, one_hot)
+        return cls(scores[:-1] - scores[-1], scores[-1])
+
+
+class SupportSet:
+    """A single episode, of any number of examples a class: `embeddings` [S, D] and class numbers `targets` [S].
+
+    It is fitted once, by `classifier` and by prototypes. See `Scorer` for the other arguments.
     """
 
     def __init__(
         self,
         embeddings: Tensor,
         targets: Tensor,
-        optional_channels: int = 0,
-        name_vectors: Tensor | None = None,
+        views: Views | None = None,
+        names: ClassNames | None = None,
+        classifier: ClassifierName = "prototype",
     ) -> None:
         self.embeddings = embeddings
         self.targets = targets
         self.one_hot = F.one_hot(targets).float()
-        self.optional_channels = optional_channels
-        self.name_vectors = name_vectors
-        self._fitted: dict[ClassifierName, Fitted] = {}
-        self._held_out: dict[ClassifierName, tuple[Tensor, Tensor]] = {}
+        self.views = views or whole_view(embeddings)
+        self.names = names
+        self.classifier = resolve_classifier(classifier, self.one_hot)
+        self._scorer = Scorer(embeddings, views, names, len(embeddings) ** 2)
+        rows = torch.arange(len(embeddings))
+        kernel, [weights] = self._scorer.kernel(self._episode(rows, rows[:0]), self.one_hot)
+        self.view_weights = {
+            each.view.name: weight for each, weight in zip(self._scorer.products, weights.tolist(), strict=True)
+        }
+        self.separation = Separation.of(kernel.cosines().support, self.one_hot)
+        self._norms = kernel.support[0].diagonal().sqrt().clamp_min(TINY)
+        self._fitted = {name: _Fitted.of(name, kernel.support, self.one_hot) for name in {self.classifier, "prototype"}}
 
-    def scores(self, queries: Tensor, classifier: ClassifierName = "prototype") -> Scores:
-        """Both terms are [1, Q, classes]."""
-        if classifier not in self._fitted:
-            self._fitted[classifier] = Fitted.of(classifier, self._own_kernel().support, self.one_hot)
-        count = len(self.embeddings)
-        rows = torch.arange(count + len(queries))
-        scorer = Scorer(torch.cat([self.embeddings, queries]), self.optional_channels, self.name_vectors)
-        return scorer.scores(
-            self._episode(rows[:count], rows[count:]), self.one_hot, classifier, self._fitted[classifier]
-        )
+    def scores(self, queries: Tensor, classifier: ClassifierName | None = None) -> Scores:
+        """Of `queries` [Q, D], by the set's own classifier or by `prototype`. Both terms are [Q, classes]."""
+        classifier = classifier or self.classifier
+        fitted, fits = self._fitted[classifier], self._scorer.name_fits
+        examples = self._projections(queries) @ fitted.weights + fitted.intercepts
+        if self.names is None or fits is None:
+            return Scores(examples, None)
+        query_fits = self.names.fits(queries, self.views)
+        return Scores(examples, self.names.scores(fits[None], query_fits[None], self.one_hot, classifier in FITTED)[0])
 
-    def held_out(self, classifier: ClassifierName) -> tuple[Tensor, Tensor]:
+    def cosines(self, queries: Tensor) -> Tensor:
+        """[Q, S]: how like each example each query is."""
+        return self._projections(queries) / self._norms
+
+    def name_trust(self) -> Tensor | None:
+        """[classes]: the probability that each name describes its class."""
+        fits = self._scorer.name_fits
+        return None if self.names is None or fits is None else self.names.trust(fits[None], self.one_hot)[0]
+
+    def held_out(self, classifier: ClassifierName | None = None) -> tuple[Tensor, Tensor]:
         """Leave-one-out: the classes [M] and scores [M, classes] of all examples that have a classmate."""
-        if classifier not in self._held_out:
-            self._held_out[classifier] = self._hold_out(classifier)
-        return self._held_out[classifier]
-
-    def _hold_out(self, classifier: ClassifierName) -> tuple[Tensor, Tensor]:
-        scorer = Scorer(self.embeddings, self.optional_channels, self.name_vectors, len(self.embeddings) ** 2)
         # Every class leaves an example out at the same time, so that none is at a disadvantage.
         ranks = (self.one_hot.cumsum(0) * self.one_hot).sum(1).long() - 1
         folds = torch.where(self.one_hot.sum(0)[self.targets] > 1, ranks % MAX_FOLDS, -1)
         targets, scores = [self.targets[:0]], [self.one_hot[:0]]
         for fold in range(int(folds.max()) + 1):
             [query], [support] = torch.where(folds == fold), torch.where(folds != fold)
+            episode = self._episode(support, query)
             targets.append(self.targets[query])
-            scores.append(scorer.scores(self._episode(support, query), self.one_hot[support], classifier).total[0])
+            scores.append(self._scorer.scores(episode, self.one_hot[support], classifier or self.classifier).total[0])
         return torch.cat(targets), torch.cat(scores)
 
-    def separation(self) -> Separation:
-        return Separation.of(self._own_kernel().cosines().support, self.one_hot)
-
-    def _own_kernel(self) -> Kernel:
-        rows = torch.arange(len(self.embeddings))
-        return Scorer(self.embeddings, self.optional_channels).kernel(self._episode(rows, rows[:0]), self.one_hot)
+    def _projections(self, queries: Tensor) -> Tensor:
+        """[Q, S]: the summed kernel, over each query's length."""
+        parts = split_views(queries, self.views)
+        products, squares = torch.zeros(len(queries), len(self.targets)), torch.zeros(len(queries))
+        for each in self._scorer.products:
+            weight, part = self.view_weights[each.view.name], parts[each.view.name]
+            products = products + weight * each.view.products(part, each.embeddings)
+            # A score's gradient then treats the length as fixed, which makes the score a sum over channels.
+            squares = squares + weight * each.view.own_products(part.detach())
+        return products / squares.sqrt().clamp_min(1e-3)[:, None]
 
     def _episode(self, support: Tensor, query: Tensor) -> Episodes:
         return Episodes(torch.arange(self.one_hot.shape[1])[None], support[None], query[None])

@@ -1,6 +1,8 @@
 """Self-contained HTML pages, and the pictures on them."""
 
 import base64
+import io
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +20,16 @@ TEMPLATES = Path(__file__).with_name("templates")
 
 
 def write_page(path: Path, template: Path, **values: Any) -> None:
+    write_output(path, render_page(template, **values), ".html", ".htm")
+
+
+def render_page(template: Path, **values: Any) -> str:
     """Render a template that extends `page.html`. Every value is escaped."""
     loader = FileSystemLoader([template.parent, TEMPLATES])
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters["percent"] = lambda share: f"{share:.0%}"
     environment.filters["source"] = _data_address
-    write_output(path, environment.get_template(template.name).render(values, signature=SIGNATURE), ".html", ".htm")
+    return environment.get_template(template.name).render(values, signature=SIGNATURE)
 
 
 def as_picture(pixels: Tensor) -> np.ndarray:
@@ -40,11 +46,20 @@ def overlay(picture: np.ndarray, heat: Tensor, hottest: float | None = None) -> 
     return ((1 - opacity) * (picture + picture.mean(2, keepdims=True)) / 2 + opacity * colour).astype(np.uint8)
 
 
+def animation_address(pictures: Sequence[np.ndarray], seconds: float) -> str:
+    """Pictures that play in a loop, as the `src` of an image."""
+    first, *others = map(Image.fromarray, pictures)
+    file, milliseconds = io.BytesIO(), max(20, round(1000 * seconds / len(pictures)))
+    first.save(file, "WEBP", save_all=True, append_images=others, duration=milliseconds, loop=0, quality=70, method=0)
+    return _address("webp", file.getvalue())
+
+
 def _data_address(picture: np.ndarray | Path) -> str:
     """Pixels as a JPEG, or a PNG file as it is."""
-    kind, data = (
-        ("png", picture.read_bytes())
-        if isinstance(picture, Path)
-        else ("jpeg", encode_jpeg(Image.fromarray(picture), 85))
-    )
+    if isinstance(picture, Path):
+        return _address("png", picture.read_bytes())
+    return _address("jpeg", encode_jpeg(Image.fromarray(picture), 85))
+
+
+def _address(kind: str, data: bytes) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"

@@ -1,16 +1,14 @@
 """Few-shot episodes on a frame store."""
 
-from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal
-
-from torch import Tensor
 
 from cpde_core.experiments.results import EvaluationConfig, Results
-from cpde_core.reports.progress import progress
-from cpde_video.data.store import FrameStore, StoredClip
-from cpde_video.features.encoder import FrameEncoder, Precision
-from cpde_video.features.model import load_model
+from cpde_video.data.store import FrameStore
+from cpde_video.experiments.notices import notices
+from cpde_video.experiments.stored_features import stored_features
+from cpde_video.features.encoder import Precision
+from cpde_video.features.factory import Pooling, load_model
+from cpde_video.features.preprocessing import Crop
 
 
 class EvaluateVideoConfig(EvaluationConfig):
@@ -19,16 +17,11 @@ class EvaluateVideoConfig(EvaluationConfig):
     model: str
     store: Path
     names: bool
-    pooling: Literal["statistics", "mean"]
+    pooling: Pooling
+    crop: Crop | None
     separate_groups: bool
     device: str
     precision: Precision
-
-
-def stored_features(encoder: FrameEncoder, store: FrameStore, clips: Sequence[StoredClip]) -> Iterator[Tensor]:
-    """Each clip passes through the backbone once, and never again while the cache lasts."""
-    features = encoder.encode((store.read(clip.digest) for clip in clips), len(clips), cached=True)
-    return iter(progress(features, "Embedding", "clips", total=len(clips)))
 
 
 def evaluate_video(config: EvaluateVideoConfig) -> Results:
@@ -37,31 +30,30 @@ def evaluate_video(config: EvaluateVideoConfig) -> Results:
     labels = [clip.label for clip in clips]
     groups = [clip.group or clip.digest for clip in clips] if config.separate_groups else None
     config.check(labels, groups)
-    model = load_model(config.model, config.device, config.precision, config.pooling)
+    stored = {"frames": store.header.frames, "short_side": store.header.short_side}
+    model = load_model(config.model, config.device, config.precision, config.pooling, crop=config.crop, **stored)
     config = config.for_model(model.classifier)
     config.check_new_to(model.run, labels)
-    name_vectors = model.name_vectors(sorted(set(labels))) if config.names else None
-    embeddings = model.embed(stored_features(model.encoder, store, clips))
-    results = config.evaluate(
-        embeddings,
-        labels,
-        groups=groups,
-        views=model.head.views,
-        name_vectors=name_vectors,
-    )
+    names = model.class_names(model.name_vectors(sorted(set(labels)))) if config.names else None
+    embeddings = model.embed(stored_features(model, store, clips))
+    results = config.evaluate(embeddings, labels, groups=groups, views=model.head.views, names=names)
+    how = [config.model]
+    if config.pooling == "mean":
+        how.append("plain mean of frames")
+    if config.names:
+        how.append("WITH CLASS NAMES as evidence")
     title = (
-        f"{config.model}{', plain mean of frames' * (config.pooling == 'mean')}"
-        f"{', WITH CLASS NAMES as evidence' * config.names}; "
+        f"{', '.join(how)}; "
         f"{config.split} split, {len(clips)} clips, {len(missing)} missing; "
         f"source videos {'kept apart' if groups else 'not kept apart'}"
     )
     details = {
         "model": {"name": model.name, "sha256": model.sha256, "precision": model.encoder.precision},
-        "frames": store.header.frames,
-        "short_side": store.header.short_side,
+        **stored,
+        "crop": model.preprocessing.crop,
         "clips_used": len(clips),
         "clips_missing": len(missing),
         "missing": [clip.name for clip in missing],
         "clips": [clip.name for clip in clips],
     }
-    return Results(config, results, title, model.run, details)
+    return Results(config, results, title, model.run, details, list(notices(model, store, clips)))

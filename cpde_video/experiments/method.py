@@ -4,7 +4,7 @@ from torch import Tensor, nn
 
 from cpde_core.cpde.head import PrimitiveHead
 from cpde_core.training.method import Method
-from cpde_video.features.heads import TemporalHead
+from cpde_video.features.heads.base import TemporalHead
 
 
 class VideoMethod(Method):
@@ -19,7 +19,7 @@ class VideoMethod(Method):
 
     def embed(self, inputs: Tensor) -> Tensor:
         if self.backbone is not None:
-            inputs = self.backbone(inputs.flatten(0, 1)).unflatten(0, inputs.shape[:2])
+            inputs = self.backbone(inputs)
         return self.temporal(inputs)
 
     def forward(self, inputs: Tensor, labels: Tensor) -> tuple[Tensor, dict[str, Tensor]]:

@@ -3,6 +3,7 @@
 import logging
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -15,14 +16,15 @@ from cpde_core.training.method import Examples
 from cpde_core.training.runs import Run, RunHeader
 from cpde_core.training.settings import TrainingConfig
 from cpde_core.training.versions import versions
-from cpde_video.backbones.weights import find_weights
 from cpde_video.data.store import FrameStore, StoredClip
-from cpde_video.experiments.evaluate import stored_features
 from cpde_video.experiments.examples import FeatureExamples, FrameExamples
 from cpde_video.experiments.method import VideoMethod
-from cpde_video.features.encoder import FrameEncoder
-from cpde_video.features.heads import TemporalSettings, build_head
-from cpde_video.features.model import BACKBONE_FOLDER, ModelSettings, preset_head_state
+from cpde_video.experiments.stored_features import stored_features
+from cpde_video.features.constants import load_constants
+from cpde_video.features.factory import BACKBONE_FOLDER, TrainedSettings, load_model, untrained_head
+from cpde_video.features.heads.registry import TemporalSettings
+from cpde_video.features.model import VideoModel
+from cpde_video.features.preprocessing import Crop
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +35,7 @@ class TrainVideoConfig(TrainingConfig):
     store: Path
     backbone: str
     frozen: bool
+    crop: Crop
     temporal: TemporalSettings
     augment: Augmentation
     head: HeadSettings
@@ -42,11 +45,14 @@ def train_video(config: TrainVideoConfig) -> Run:
     store = FrameStore.open(config.store)
     splits = _training_clips(store), store.clips("val")
     labels, val_labels = ([clip.label for clip in clips] for clips in splits)
-    encoder = FrameEncoder(find_weights(config.backbone), config.hardware.device)
-    model = ModelSettings(temporal=config.temporal, frames=store.header.frames, short_side=store.header.short_side)
+    if config.crop != "centre" and not config.frozen:
+        raise CpdeError("End-to-end training crops at random, and is evaluated at the centre. Give crop=centre.")
+    stored = {"frames": store.header.frames, "short_side": store.header.short_side}
+    pretrained = load_model(config.backbone, config.hardware.device, pooling="mean", crop=config.crop, **stored)
+    weights = pretrained.encoder.backbone.weights
     recipe = config.model_dump(mode="json", include={"seed", "frozen", "augment", "head", "train"}) | {
-        "model": model.model_dump(),
-        "backbone_sha256": encoder.weights.sha256,
+        "model": _trained_settings(config, pretrained),
+        "backbone_sha256": weights.sha256,
         "data": hash_values([(clip.label, clip.digest) for clips in splits for clip in clips]),
     }
     locations: dict[str, str | None] = {"store": str(config.store.resolve()), "backbone": config.backbone}
@@ -55,8 +61,8 @@ def train_video(config: TrainVideoConfig) -> Run:
     )
     run = Run(config.out, header)
     if needs_training(run, labels, val_labels, config):
-        method, training, validation = _assemble(config, encoder, store, splits)
-        add_files = partial(encoder.weights.copy_to, run.folder / BACKBONE_FOLDER)
+        method, training, validation = _assemble(config, pretrained, store, splits)
+        add_files = partial(weights.copy_to, run.folder / BACKBONE_FOLDER)
         train(run, method, training, validation, config, add_files)
     return run
 
@@ -72,27 +78,34 @@ def _training_clips(store: FrameStore) -> list[StoredClip]:
     return clips
 
 
-def _assemble(
-    config: TrainVideoConfig, encoder: FrameEncoder, store: FrameStore, splits: tuple[list[StoredClip], ...]
-) -> tuple[VideoMethod, Examples, Examples]:
-    examples: list[Examples] = []
-    if config.frozen:
-        backbone = None
-        for clips in splits:
-            features = torch.stack(list(stored_features(encoder, store, clips)))
-            examples.append(FeatureExamples(features, [clip.label for clip in clips]))
-        channels = features.shape[2]
-    else:
-        from cpde_video.backbones.networks import load_backbone
+def _trained_settings(config: TrainVideoConfig, pretrained: VideoModel) -> dict[str, Any]:
+    """Only a head with views has a recipe, and only a frozen backbone another crop than the paper's."""
+    preprocessing, encoder = pretrained.preprocessing, pretrained.encoder
+    settings = TrainedSettings(
+        temporal=config.temporal,
+        frames=preprocessing.frames,
+        short_side=preprocessing.short_side,
+        crop=preprocessing.crop,
+        recipe=load_constants(encoder).recipe if config.temporal.has_views else None,
+    )
+    return settings.model_dump(mode="json", exclude_defaults=True) | {"temporal": config.temporal.model_dump()}
 
-        backbone = load_backbone(encoder.weights)
-        examples += [FrameExamples(store, clips, backbone.size, config.augment) for clips in splits]
-        channels = backbone.channels
-    training, validation = examples
+
+def _assemble(
+    config: TrainVideoConfig, pretrained: VideoModel, store: FrameStore, splits: tuple[list[StoredClip], ...]
+) -> tuple[VideoMethod, Examples, Examples]:
+    backbone = pretrained.encoder.backbone
+
+    def examples(clips: list[StoredClip]) -> Examples:
+        if not config.frozen:
+            return FrameExamples(store, clips, backbone.size, config.augment)
+        features = torch.stack(list(stored_features(pretrained, store, clips)))
+        return FeatureExamples(features, [clip.label for clip in clips])
+
+    training, validation = map(examples, splits)
+    network = None if config.frozen else backbone.load()
     torch.manual_seed(config.seed)
-    temporal = build_head(config.temporal, channels)
-    if temporal.order_channels:
-        temporal.load_state_dict(preset_head_state(encoder), strict=False)
-    primitive_count = temporal.primitives(temporal(torch.zeros(1, 2, channels))).shape[1]
+    temporal = untrained_head(config.temporal, pretrained.encoder, store.header.frames)
+    primitive_count = temporal.primitives(temporal(torch.zeros(1, store.header.frames, backbone.channels))).shape[1]
     head = PrimitiveHead(primitive_count, len(training.classes), config.head)
-    return VideoMethod(backbone, temporal, head), training, validation
+    return VideoMethod(network, temporal, head), training, validation

@@ -3,13 +3,18 @@
 They belong to the weights, so a local copy of a preset's weights gets them too.
 """
 
+from dataclasses import dataclass
 from pathlib import Path
 
+import torch
 from torch import Tensor
 
 from cpde_core.io.formats import Header
-from cpde_core.io.tensor_files import load_tensors
-from cpde_video.backbones.weights import PRESETS, Weights
+from cpde_core.io.tensor_files import load_tensors, under
+from cpde_video.backbones.presets import Preset
+from cpde_video.features.encoder import FrameEncoder
+from cpde_video.features.heads.recipe import Recipe
+from cpde_video.features.version_1 import head_from_version_1
 
 
 class ConstantsHeader(Header):
@@ -19,18 +24,22 @@ class ConstantsHeader(Header):
     weights_sha256: str
 
 
-def constants_path(preset: str) -> Path:
-    return Path(__file__).parent / "presets" / f"{preset}.safetensors"
+@dataclass(frozen=True)
+class Constants:
+    recipe: Recipe
+    head_state: dict[str, Tensor]
+    text_centre: Tensor
 
 
-def load_constants(preset: str) -> dict[str, Tensor]:
-    return load_tensors(constants_path(preset), ConstantsHeader)[1]
+def constants_path(preset: Preset) -> Path:
+    return Path(__file__).parent / "presets" / f"{preset.name}.safetensors"
 
 
-def fitted_preset(weights: Weights) -> str | None:
-    """The preset whose constants were fitted to these very weights."""
-    for preset in PRESETS:
-        path = constants_path(preset)
-        if path.exists() and load_tensors(path, ConstantsHeader)[0].weights_sha256 == weights.sha256:
-            return preset
-    return None
+def load_constants(encoder: FrameEncoder) -> Constants:
+    preset, channels = encoder.preset, encoder.backbone.channels
+    tensors = (
+        load_tensors(constants_path(preset), ConstantsHeader)[1] if preset and constants_path(preset).exists() else {}
+    )
+    return Constants(
+        *head_from_version_1(under("head.", tensors), channels), tensors.get("text_centre", torch.zeros(()))
+    )

@@ -1,140 +1,104 @@
-"""A video model, and the one factory that makes it from any name."""
+"""A video model: preprocessing, a backbone and a temporal head."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
-from typing import Literal
+from typing import TypeVar
 
 import torch
-from pydantic import Field
 from torch import Tensor
 
 from cpde_core.errors import CpdeError
 from cpde_core.fewshot.classifiers import ClassifierName
-from cpde_core.io.files import hash_file, hash_values
-from cpde_core.io.tensor_files import load_weights, under
+from cpde_core.fewshot.names import ClassNames
 from cpde_core.parallel import batched
-from cpde_core.settings import Settings
+from cpde_core.reports.progress import progress
 from cpde_core.training.runs import Run
-from cpde_video.backbones.weights import PRESETS, Weights, find_weights, preset_named
-from cpde_video.decoding.clip import SHORT_SIDE
-from cpde_video.decoding.source import MAX_SAMPLED_FRAMES
+from cpde_video.decoding.clip import Clip
+from cpde_video.decoding.source import VideoError
 from cpde_video.features.class_names import text_features
 from cpde_video.features.constants import load_constants
-from cpde_video.features.encoder import FrameEncoder, Precision
-from cpde_video.features.heads import StatisticsHead, TemporalHead, TemporalSettings, build_head
+from cpde_video.features.encoder import FrameEncoder
+from cpde_video.features.feature_cache import FeatureCache
+from cpde_video.features.heads.base import TemporalHead
+from cpde_video.features.heads.statistics import StatisticsHead
+from cpde_video.features.lanes import in_lanes
+from cpde_video.features.preprocessing import Preprocessing
 
-# The folder of a run that holds its backbone as it was before training.
-BACKBONE_FOLDER = "backbone"
+T = TypeVar("T")
+
+Encoded = tuple[Clip, Tensor] | VideoError
+
+_CLIPS_PER_HEAD_BATCH = 256
 
 
-class ModelSettings(Settings):
-    """How a model reads a clip."""
-
-    temporal: TemporalSettings
-    frames: int = Field(default=5, ge=1, le=MAX_SAMPLED_FRAMES)
-    short_side: int = Field(default=SHORT_SIDE, ge=16, le=1080)
-
-
-@dataclass
+@dataclass(frozen=True)
 class VideoModel:
+    """Made by `load_model`. Threads may share it."""
+
     name: str  # finds this model again from any working folder
+    sha256: str  # of the weights file; for a run, of its own together with its backbone's
+    preprocessing: Preprocessing
     encoder: FrameEncoder
-    settings: ModelSettings
-    # The temporal head's weights, or a preset's constants. Empty for other backbones.
-    head_state: dict[str, Tensor]
+    head: TemporalHead
+    classifier: ClassifierName  # the default for new classes
     run: Run | None = None
-    # A run's weights over its training classes, [classes, primitives].
-    class_weights: Tensor | None = None
+    class_weights: Tensor | None = None  # a run's, over its training classes: [classes, primitives]
 
-    def __post_init__(self) -> None:
-        self._head: TemporalHead | None = None
+    def inputs(self, clip: Clip) -> Tensor:
+        """What the backbone sees, [T, 3, size, size]."""
+        return self.preprocessing.inputs(clip, self.encoder.backbone.size)
 
-    @cached_property
-    def sha256(self) -> str:
-        """Of the weights file; for a run, of its own together with its backbone's."""
-        backbone = self.encoder.weights.sha256
-        return hash_values(backbone, hash_file(self.run.weights_path)) if self.run else backbone
-
-    @property
-    def head(self) -> TemporalHead:
-        """Known once something has been embedded."""
-        assert self._head is not None
-        return self._head
-
-    def _head_for(self, channels: int) -> TemporalHead:
-        """Built from the width of the first features, which spares loading a backbone just to ask it."""
-        if self._head is None:
-            self._head = build_head(self.settings.temporal, channels).eval().requires_grad_(False)
-            if self.head_state:
-                load_weights(self._head, self.head_state, self.name)
-        return self._head
+    def encode(self, sources: Sequence[T], read: Callable[[T], Clip], cached: bool) -> Generator[Encoded, None, None]:
+        """`read` each source, on all cores, and yield it with its frame features [T, D], or else its error."""
+        cache = FeatureCache(self.encoder, self.preprocessing) if cached else None
+        batches = list(batched(sources, self.encoder.batch_size))
+        results = in_lanes(lambda batch: self._encode_batch(batch, read, cache), batches, len(batches))
+        with closing(results):
+            flat = (result for batch in results for result in batch)
+            yield from progress(flat, "Embedding", "clips", total=len(sources)) if len(sources) > 1 else flat
 
     def embed(self, features: Iterable[Tensor]) -> Tensor:
         """Frame features, each [T, D] → embeddings [N, channels]."""
-        batches = map(torch.stack, batched(features, 256))
-        return torch.cat([self._head_for(batch.shape[2])(batch) for batch in batches])
-
-    @property
-    def classifier(self) -> ClassifierName:
-        """The default for new classes: a run's own, the papers' for a plain backbone, and else the best."""
-        if self.run:
-            return self.run.training_settings().validation.classifier
-        return "prototype" if self.settings.temporal.kind == "mean" else "auto"
+        embeddings = [self.head(torch.stack(batch)) for batch in batched(features, _CLIPS_PER_HEAD_BATCH)]
+        return torch.cat(embeddings) if embeddings else torch.empty(0, sum(view.channels for view in self.head.views))
 
     @property
     def reads_names(self) -> bool:
-        is_aligned = self.encoder.preset == "siglip" and self.settings.temporal.kind in (
-            "statistics",
-            "residual",
-        )
-        return is_aligned and self.encoder.weights.has_text
+        has_priors = isinstance(self.head, StatisticsHead) and self.head.recipe.names is not None
+        return has_priors and self.encoder.preset is not None and self.encoder.backbone.reads_text
 
     def name_vectors(self, names: Sequence[str]) -> Tensor:
-        if not self.reads_names:
-            raise CpdeError("Class names can be used only with the siglip preset, or a kinetics_modern run on it.")
-        features = text_features(self.encoder.weights, names) - load_constants("siglip")["text_centre"]
-        head = self._head_for(features.shape[1])
-        assert isinstance(head, StatisticsHead)
-        return head.name_vectors(features)
+        if not (self.reads_names and isinstance(self.head, StatisticsHead)):
+            raise CpdeError("Class names can be used only with xclip or siglip, or a kinetics_modern run on them.")
+        centre = load_constants(self.encoder).text_centre
+        return self.head.name_vectors(text_features(self.encoder.backbone, names) - centre)
+
+    def class_names(self, name_vectors: Tensor) -> ClassNames:
+        if not isinstance(self.head, StatisticsHead) or self.head.recipe.names is None:
+            raise CpdeError(f"{self.name} does not read class names.")
+        return ClassNames(name_vectors, self.head.recipe.names)
+
+    def _encode_batch(self, sources: list[T], read: Callable[[T], Clip], cache: FeatureCache | None) -> list[Encoded]:
+        results = [_attempt(read, source) for source in sources]
+        clips = {clip.digest(): clip for clip in results if isinstance(clip, Clip)}
+        features = {digest: known for digest in clips if cache and (known := cache.get(digest)) is not None}
+        if new := [digest for digest in clips if digest not in features]:
+            inputs = torch.stack([self.inputs(clips[digest]) for digest in new])
+            features |= (computed := dict(zip(new, self.encoder(inputs), strict=True)))
+            if cache:
+                cache.update(computed)
+        return [(each, features[each.digest()]) if isinstance(each, Clip) else each for each in results]
 
 
-def list_models() -> list[str]:
-    """The presets. `load_model` also takes timm's names, weights folders and training runs."""
-    return list(PRESETS)
+def unless_error(result: T | VideoError) -> T:
+    if isinstance(result, VideoError):
+        raise result
+    return result
 
 
-def load_model(
-    name: str | Path,
-    device: str = "auto",
-    precision: Precision = "auto",
-    pooling: Literal["statistics", "mean"] = "statistics",
-) -> VideoModel:
-    """`pooling=mean` gives the plain backbone, even that of a run, as the baseline for everything else."""
-    name = str(name)
-    if not preset_named(name) and Run.is_at(Path(name)):
-        run = Run.open(Path(name), "video")
-        weights = find_weights(str(run.folder / BACKBONE_FOLDER))
-        if pooling != "mean":
-            return _trained_model(run, weights, device, precision)
-    else:
-        weights = find_weights(name)
-    encoder = FrameEncoder(weights, device, precision)
-    full_name = preset_named(name) or (str(Path(name).resolve()) if Path(name).is_dir() else name)
-    state = preset_head_state(encoder) if pooling == "statistics" else {}
-    return VideoModel(full_name, encoder, ModelSettings(temporal=TemporalSettings(kind=pooling)), state)
-
-
-def preset_head_state(encoder: FrameEncoder) -> dict[str, Tensor]:
-    return under("head.", load_constants(encoder.preset)) if encoder.preset else {}
-
-
-def _trained_model(run: Run, weights: Weights, device: str, precision: Precision) -> VideoModel:
-    state = run.load_weights()
-    tuned = under("backbone.", state)
-    encoder = FrameEncoder(weights, device, precision, (tuned, hash_file(run.weights_path)) if tuned else None)
-    settings = run.setting("model", ModelSettings)
-    return VideoModel(
-        str(run.folder.resolve()), encoder, settings, under("temporal.", state), run, state.get("head.weight")
-    )
+def _attempt(read: Callable[[T], Clip], source: T) -> Clip | VideoError:
+    try:
+        return read(source)
+    except VideoError as error:
+        return error

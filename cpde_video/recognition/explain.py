@@ -1,153 +1,123 @@
 """Why a clip got its label."""
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from cpde_core.cpde.head import HeadSettings
 from cpde_core.fewshot.attribution import ScoreParts, blend, classes_built_on, occlusion, split_score
-from cpde_core.reports.pages import as_picture, overlay, write_page
-from cpde_video.decoding.clip import Clip
-from cpde_video.features.heatmaps import TracedFrames
+from cpde_core.fewshot.views import View, split_views
+from cpde_core.reports.pages import as_picture
+from cpde_video.decoding.frames import Frames
 from cpde_video.features.model import VideoModel
-from cpde_video.recognition.storage import Example
-
-if TYPE_CHECKING:
-    from cpde_video.recognition.recognizer import ActionRecognizer, Prediction
+from cpde_video.features.traced_clip import TracedClip
+from cpde_video.recognition.classifier import ClipClassifier
+from cpde_video.recognition.examples import Example
+from cpde_video.recognition.explanation import Explanation, Match, Primitive
+from cpde_video.recognition.playback import Playback, spotlight
 
 _PRIMITIVES_SHOWN = 6
 
 
-@dataclass(frozen=True)
-class Match:
-    """The nearest example of a class."""
-
-    label: str
-    name: str
-    frames: list[np.ndarray]  # empty without thumbnails
-
-
-@dataclass(frozen=True)
-class Primitive:
-    name: str
-    contribution: float
-    influence: float
-    on_clip: np.ndarray
-    on_example: np.ndarray | None
-    learned_from: list[str] | None  # known classes, for a trained model
-
-
-@dataclass(frozen=True)
-class Explanation:
-    prediction: "Prediction"
-    winner: str
-    score: float  # the primitives' contributions plus the remainders
-    primitives: list[Primitive]
-    remainders: dict[str, float]
-    frames: list[np.ndarray]
-    heat: Tensor  # [T, h, w]
-    frame_shares: list[float]  # add up to 1, or to −1 where the evidence is against even the best class
-    matches: list[Match]
-
-    @property
-    def heated_frames(self) -> list[np.ndarray]:
-        return [
-            overlay(frame, heat, float(self.heat.max())) for frame, heat in zip(self.frames, self.heat, strict=True)
-        ]
-
-    def save(self, path: str | Path, name: str = "A clip") -> None:
-        """Write one page that opens offline."""
-        write_page(Path(path), Path(__file__).with_name("templates") / "explanation.html", why=self, name=name)
-
-
-class TracedClip:
-    """A clip's frames and embedding, from which any direction in the embedding can be traced to places."""
-
-    def __init__(self, model: VideoModel, clip: Clip) -> None:
-        self.inputs = model.encoder.inputs(clip).to(model.encoder.device)
-        self.frames = [as_picture(frame) for frame in self.inputs]
-        self.traced = TracedFrames(model.encoder.backbone, self.inputs)
-        self.features = self.traced.features.detach()
-        self.embedding = model.embed([self.traced.features])[0]
-
-    def heat(self, direction: Tensor) -> Tensor:
-        return self.traced.heatmap(self.embedding @ direction)
-
-    def strongest_frame(self, direction: Tensor) -> np.ndarray:
-        heat = self.heat(direction)
-        number = int(heat.flatten(1).amax(1).argmax())
-        return overlay(self.frames[number], heat[number])
-
-
 @torch.enable_grad()
-def explain_clip(recognizer: "ActionRecognizer", clip: Clip, threshold: float) -> Explanation:
-    model = recognizer.model
-    query = TracedClip(model, clip)
-    embedding = query.embedding.detach()
-    [prediction] = recognizer.classify(embedding[None], threshold)
-    winner, runner_up, *_ = prediction.scores
-    parts = split_score(recognizer.taught, embedding, recognizer.classes.index(winner), recognizer.classifier)
-    nearest = [_nearest_example(recognizer, embedding, label) for label in (winner, runner_up)]
+def explain_clip(
+    model: VideoModel,
+    classifier: ClipClassifier,
+    examples: Sequence[Example],
+    frames: Frames,
+    footage: Frames,
+    threshold: float,
+) -> Explanation:
+    """`frames` are those that the model takes, and `footage` more of the same clip, to be played."""
+    clip = model.preprocessing.shrink(frames)
+    query, support_set = TracedClip(model, clip), classifier.support_set
+    # The answer is that of `predict`, whose runtime may round otherwise than the traced network.
+    features = model.encoder(query.inputs[None])[0]
+    [embedding] = model.embed([features])
+    [prediction] = classifier.classify(embedding[None], threshold)
+    winner = next(iter(prediction.scores))
+    target = classifier.classes.index(winner)
+    parts = split_score(support_set, embedding, target)
+    score = float(support_set.scores(embedding[None]).total[0, target])
+
+    ranking = support_set.cosines(embedding[None])[0].argsort(descending=True).tolist()
+    nearest = [
+        next(examples[row] for row in ranking if examples[row].label == label) for label in list(prediction.scores)[:2]
+    ]
     example = TracedClip(model, nearest[0].thumbnails) if nearest[0].thumbnails else None
-    primitives = _primitives(model, parts, query, example)
-    shown = sum(primitive.contribution for primitive in primitives)
-    remainders = {f"The other {len(embedding) - len(primitives):,} channels": float(parts.channels.sum()) - shown}
-    if recognizer.taught.name_vectors is not None:
-        remainders["The class's name"] = parts.names
-    if recognizer.classifier == "logistic":
+    primitives = _primitives(model, parts, embedding, query, example)
+    by_view = {name: float(part.sum()) for name, part in split_views(parts.channels, model.head.views).items()}
+    remainders = {"The other channels": sum(by_view.values()) - sum(each.contribution for each in primitives)}
+    if support_set.names is not None:
+        remainders["The class's name"] = parts.name
+    if support_set.classifier != "prototype":
         remainders["The intercept"] = parts.intercept
-    by_frame = model.head.shares(query.features[None])[0] @ parts.weights
 
-    def evidence(frames: Tensor) -> Tensor:
-        return model.head.shares(model.encoder.backbone(frames).float().cpu()[None])[0] @ parts.weights
+    def evidence(inputs: Tensor) -> Tensor:
+        return model.head.frame_contributions(model.encoder(inputs[None])[0], parts.weights)
 
+    by_frame = model.head.frame_contributions(features, parts.weights)
     return Explanation(
         prediction=prediction,
         winner=winner,
-        score=parts.total,
+        score=score,
+        view_contributions={name: by_view[name] for name in support_set.view_weights},
         primitives=primitives,
         remainders=remainders,
+        playback=spotlight(model.preprocessing, frames, footage),
         frames=query.frames,
         # The gradient is sharp but sees only small changes; occlusion is coarse but sees what a part is worth.
         heat=blend([query.heat(parts.weights), occlusion(query.inputs, evidence)]),
-        frame_shares=(by_frame / by_frame.sum().abs()).nan_to_num(1 / len(by_frame)).tolist(),
+        frame_shares=(by_frame / max(abs(score - parts.offset), 1e-9)).tolist(),
         matches=[_match(model, each) for each in nearest],
     )
 
 
-def _nearest_example(recognizer: "ActionRecognizer", embedding: Tensor, label: str) -> Example:
-    main = len(embedding) - recognizer.taught.optional_channels
-    similarities = F.cosine_similarity(recognizer.taught.embeddings[:, :main], embedding[None, :main])
-    is_other = recognizer.taught.targets != recognizer.classes.index(label)
-    return recognizer.examples[int(similarities.masked_fill(is_other, -torch.inf).argmax())]
-
-
 def _match(model: VideoModel, example: Example) -> Match:
-    frames = [as_picture(frame) for frame in model.encoder.inputs(example.thumbnails)] if example.thumbnails else []
-    return Match(example.record.label, example.record.name, frames)
+    pictures: list[np.ndarray] = []
+    if example.thumbnails:
+        pictures = [as_picture(frame) for frame in model.inputs(example.thumbnails)]
+    return Match(str(example.label), example.name, Playback(pictures, example.seconds))
 
 
-def _primitives(model: VideoModel, parts: ScoreParts, query: TracedClip, example: TracedClip | None) -> list[Primitive]:
+def _primitives(
+    model: VideoModel, parts: ScoreParts, embedding: Tensor, query: TracedClip, example: TracedClip | None
+) -> list[Primitive]:
+    """In a view with frames, a primitive is one channel in all of them."""
+    views = model.head.views
+    contributions = split_views(parts.channels, views)
+    candidates = [
+        (value, view, channel)
+        for view in views
+        for value, channel in _largest(_by_channel(view, contributions[view.name]).sum(0))
+    ]
     primitives = []
-    for channel in parts.channels.argsort(descending=True)[:_PRIMITIVES_SHOWN].tolist():
-        sign = float(query.embedding.detach()[channel].sign())
-        direction = sign * F.one_hot(torch.tensor(channel), len(parts.channels)).float()
+    for contribution, view, channel in sorted(candidates, key=lambda each: -each[0])[:_PRIMITIVES_SHOWN]:
+        mask = torch.zeros_like(embedding)
+        _by_channel(view, split_views(mask, views)[view.name])[:, channel] = 1
+        direction = mask * embedding
         primitives.append(
             Primitive(
-                name=model.head.describe(channel),
-                contribution=float(parts.channels[channel]),
-                influence=float(parts.channels[channel] / parts.channels.sum().abs()),
+                name=f"{view.name} of channel {channel}",
+                contribution=contribution,
+                influence=contribution / max(abs(float(parts.channels.sum())), 1e-9),
                 on_clip=query.strongest_frame(direction),
                 on_example=example.strongest_frame(direction) if example else None,
-                learned_from=_learned_from(model, model.head.primitive_of(channel, sign)),
+                learned_from=_learned_from(model, model.head.primitive_of(view.name, channel, float(direction.sum()))),
             )
         )
     return primitives
+
+
+def _by_channel(view: View, values: Tensor) -> Tensor:
+    return values.view(view.frames or 1, -1)
+
+
+def _largest(values: Tensor) -> list[tuple[float, int]]:
+    top = values.topk(min(_PRIMITIVES_SHOWN, len(values)))
+    return list(zip(top.values.tolist(), top.indices.tolist(), strict=True))
 
 
 def _learned_from(model: VideoModel, primitive: int | None) -> list[str] | None:

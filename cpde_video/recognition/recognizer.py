@@ -1,44 +1,60 @@
 """`ActionRecognizer`: teach it a few clips of each action, and it labels others."""
 
+import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from contextlib import closing
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Self, get_args
 
 import torch
 from torch import Tensor
 
 from cpde_core.errors import CpdeError
-from cpde_core.fewshot.calibration import Calibration, familiarity
-from cpde_core.fewshot.classifiers import resolve_classifier
-from cpde_core.fewshot.support_set import SupportSet
-from cpde_core.parallel import batched
-from cpde_video.decoding.source import VideoError
+from cpde_core.fewshot.calibration import Calibration
+from cpde_core.fewshot.views import Views
+from cpde_video.annotations.marks import Annotations, LabeledClip
+from cpde_video.decoding.pool import Decoders
+from cpde_video.decoding.source import VideoError, VideoRange
 from cpde_video.features.encoder import Precision
-from cpde_video.features.model import ModelSettings, VideoModel, load_model
+from cpde_video.features.factory import load_model
+from cpde_video.features.inputs import ClipInput, Clips, as_file, as_inputs, sample_frames
+from cpde_video.features.model import VideoModel, unless_error
+from cpde_video.features.preprocessing import Crop
+from cpde_video.features.reader import read_features, read_frames_for
+from cpde_video.footage.scan import scan_video
+from cpde_video.recognition.classifier import Classifier, ClipClassifier, Prediction
 from cpde_video.recognition.defaults import DEFAULT_MODEL, PREDICT_THRESHOLD, SCAN_THRESHOLD, check_threshold
-from cpde_video.recognition.inputs import ClipInput, as_inputs, input_features, reading_inputs
-from cpde_video.recognition.lessons import read_lessons
-from cpde_video.recognition.storage import Classifier, Example, RecognizerHeader, StoredRecognizer
-from cpde_video.recognition.teaching import check_lessons, embed_lessons
+from cpde_video.recognition.examples import Example, Selector, classes_of, merge, select
+from cpde_video.recognition.storage import StoredRecognizer
+from cpde_video.recognition.teaching import (
+    Teaching,
+    as_annotations,
+    as_label,
+    check_count,
+    drawn_region,
+    embed_examples,
+    labeled_clips,
+    name_of,
+)
+from cpde_video.reporting.timeline import Timeline
 
 if TYPE_CHECKING:
-    from cpde_video.footage.scan import Timeline
-    from cpde_video.recognition.explain import Explanation
+    from cpde_video.recognition.explanation import Explanation
 
-T = TypeVar("T")
+logger = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Prediction:
-    label: str | None  # None for "none of these"
-    scores: dict[str, float]  # the probability of each class, given that it is one of them; the best first
-    familiarity: float  # about what share of the taught classes' own clips would match worse
+# A clip is taken for uncut footage if it is longer than this, and than so many times the longest example.
+_FOOTAGE_SECONDS, _FOOTAGE_RATIO = 20, 2.5
 
 
 class ActionRecognizer:
-    """Make one with `from_folder` or `load`. It never changes; `with_examples` gives a new one."""
+    """Make one with `from_examples` or `load`.
+
+    It never changes: `with_examples` and its kin give a new one. Threads may share it, and it keeps its decoding
+    processes between calls, until `close` or until it is dropped.
+    """
 
     def __init__(
         self,
@@ -47,180 +63,216 @@ class ActionRecognizer:
         classifier: Classifier,
         name_vectors: Tensor | None,
         calibration: Calibration | None = None,
+        decoders: Decoders | None = None,
     ) -> None:
+        if classifier not in get_args(Classifier):
+            raise CpdeError(f"Unknown classifier {classifier!r}. Use {', '.join(get_args(Classifier))}.")
         self.model = model
-        self.examples = list(examples)
-        self._classifier_setting = classifier
-        self.classes = _classes_of(examples)
-        targets = torch.tensor([self.classes.index(example.record.label) for example in examples])
-        embeddings = model.embed(example.features for example in examples)
-        self.taught = SupportSet(embeddings, targets, model.head.order_channels, name_vectors)
-        self.classifier = resolve_classifier(classifier, self.taught.one_hot)
-        self.calibration = calibration or Calibration.fit(self.taught, self.classifier)
+        self.examples = tuple(examples)
+        self.classifier = classifier
+        self.clip_classifier = ClipClassifier(model, examples, classifier, name_vectors, calibration)
+        self.decoders = decoders or Decoders()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End the decoding processes. A later call starts new ones."""
+        self.decoders.close()
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.clip_classifier.classes)
+
+    @property
+    def views(self) -> Views:
+        """How the channels of `embed` divide."""
+        return self.model.head.views
 
     @classmethod
-    def from_folder(
+    def from_examples(
         cls,
-        examples: str | PathLike[str],
+        examples: Teaching,
         model: str | Path = DEFAULT_MODEL,
         *,
         classifier: Classifier | None = None,
         frames: int | None = None,
+        crop: Crop | None = None,
+        region: str | Sequence[float] | None = None,
         names: bool = True,
         thumbnails: bool = True,
         device: str = "auto",
         precision: Precision = "auto",
-    ) -> "ActionRecognizer":
-        """Learn from one folder of clips for each class, or from a `path,start,end,label` table.
+    ) -> Self:
+        """Learn from a folder of class folders, a file of annotations, or a mapping from labels to clips.
 
         Args:
-            model: A preset, a timm model's name, or the folder of weights or of a training run.
-            classifier: By default `auto`: logistic regression where all classes have about as many
-                clips, and at least 2; else prototypes. A run that was validated with prototypes keeps them.
-            frames: How many to take from each clip; by default 5, or as many as a run was trained on.
+            model: A preset, a model's name, or the folder of weights or of a training run.
+            classifier: By default `auto`, which goes by the numbers of clips. A run keeps its own.
+            frames: How many to take from each clip; by default the model's own number.
+            crop: `motion` or `centre`; by default `motion`, or a run's own.
+            region: X, Y, width and height of the only part of the frame to watch.
             names: Use the class names as evidence, if the model reads text and the examples bear them out.
             thumbnails: Keep small pictures of the examples, for `explain`.
         """
-        if classifier not in (None, *get_args(Classifier)):
-            raise CpdeError(f"Unknown classifier {classifier!r}. Use auto, prototype or logistic.")
-        lessons = read_lessons(Path(examples))
-        check_lessons(lessons, [])
-        loaded = load_model(model, device, precision)
-        classifier = classifier or ("prototype" if loaded.classifier == "prototype" else "auto")
-        if frames is not None:
-            loaded.settings = ModelSettings.parse(loaded.settings.model_dump() | {"frames": frames})
-        return cls._teach(
-            loaded, embed_lessons(loaded, lessons, [], thumbnails), classifier, names and loaded.reads_names
-        )
+        annotations, decoders = as_annotations(examples), Decoders()
+        check_count(clips := labeled_clips(annotations), [])
+        watched = drawn_region(annotations.region if region is None else region, clips, decoders)
+        decoders.start()
+        loaded = load_model(model, device, precision, frames=frames, crop=crop, region=watched)
+        taught = merge([], embed_examples(loaded, decoders, clips, [], thumbnails))
+        name_vectors = loaded.name_vectors(classes_of(taught)) if names and loaded.reads_names else None
+        own_classifier: Classifier = "prototype" if loaded.classifier == "prototype" else "auto"
+        return cls(loaded, taught, classifier or own_classifier, name_vectors, decoders=decoders)
 
-    def with_examples(self, examples: str | PathLike[str], *, thumbnails: bool = True) -> "ActionRecognizer":
-        """Add clips or classes, given as for `from_folder`. The earlier clips are not needed."""
-        lessons = read_lessons(Path(examples))
-        check_lessons(lessons, self.examples)
-        merged = embed_lessons(self.model, lessons, self.examples, thumbnails)
-        return self._teach(self.model, merged, self._classifier_setting, self.taught.name_vectors is not None)
+    from_folder = from_examples
 
-    @classmethod
-    def _teach(
-        cls, model: VideoModel, examples: list[Example], classifier: Classifier, names: bool
-    ) -> "ActionRecognizer":
-        return cls(model, examples, classifier, model.name_vectors(_classes_of(examples)) if names else None)
+    def with_examples(self, examples: Teaching, *, thumbnails: bool | None = None) -> Self:
+        """Add clips or classes, given as for `from_examples`. A known clip under another label is a correction.
 
-    def embed(self, clips: ClipInput | Sequence[ClipInput]) -> Tensor:
-        """Return float32 [clips, channels]. Takes what `predict` takes."""
-        features = [_unless_error(each) for each in input_features(self.model, as_inputs(clips))]
-        return self.model.embed(features) if features else self.taught.embeddings[:0]
-
-    def predict(self, clips: ClipInput | Sequence[ClipInput], threshold: float = PREDICT_THRESHOLD) -> list[Prediction]:
-        """Label files, `VideoRange`s, frames [T, H, W, 3] or pytorchvideo clips.
-
-        A clip whose familiarity is under `threshold` gets the label None. A bad file raises `VideoError`.
+        By default the new examples keep thumbnails only if the earlier ones do.
         """
-        return [_unless_error(result) for result in self.predict_each(clips, threshold)]
+        clips = labeled_clips(as_annotations(examples).spelt_like(self.classes))
+        check_count(clips, self.examples)
+        thumbnails = any(example.thumbnails for example in self.examples) if thumbnails is None else thumbnails
+        added = embed_examples(self.model, self.decoders, clips, self.examples, thumbnails)
+        return self._with(merge(self.examples, added))
 
-    def predict_each(
-        self, clips: ClipInput | Sequence[ClipInput], threshold: float = PREDICT_THRESHOLD
-    ) -> Iterator[Prediction | VideoError]:
-        """Like `predict`, but yields results as they come, with the error in place of each bad file."""
-        check_threshold(threshold)
-        for batch in batched(input_features(self.model, as_inputs(clips)), 16):
-            readable = [features for features in batch if isinstance(features, Tensor)]
-            predictions = iter(self.classify(self.model.embed(readable), threshold) if readable else ())
-            yield from (each if isinstance(each, VideoError) else next(predictions) for each in batch)
+    def without_examples(self, *which: Selector) -> Self:
+        """Drop examples, each given as itself, by its number from 1 or its name, or by the label of its class."""
+        dropped = select(self.examples, which)
+        return self._with([example for example in self.examples if example not in dropped])
 
-    def scan(
-        self,
-        video: str | PathLike[str],
-        threshold: float = SCAN_THRESHOLD,
-        window_seconds: float | None = None,
-    ) -> "Timeline":
-        """Slide a window over a long video, and merge the windows into labelled segments.
+    def relabeled(self, which: Selector, label: str) -> Self:
+        """Give an example, or a whole class, another label. That renames a class, or merges two."""
+        chosen = select(self.examples, [which])
+        others = classes_of(example for example in self.examples if example not in chosen)
+        [spelt] = Annotations((LabeledClip(as_label(label), None),)).spelt_like(others).clips
+        return self._with([replace(each, label=spelt.label) if each in chosen else each for each in self.examples])
 
-        Stretches whose familiarity is under `threshold` are left out. By default the window is as long as
-        the examples, within 1 to 5 seconds.
-        """
-        # pytorchvideo takes seconds to import, which `predict` should not pay.
-        from cpde_video.footage.scan import scan_video
+    def with_settings(self, *, classifier: Classifier | None = None, names: bool | None = None) -> Self:
+        """The same examples under another classifier, or with or without their names as evidence."""
+        return self._with(self.examples, classifier, names)
 
-        return scan_video(self, video, threshold, window_seconds)
-
-    def explain(self, clip: ClipInput, threshold: float = PREDICT_THRESHOLD) -> "Explanation":
-        """Trace a clip's label to frames, places and primitives. The result's `save` writes a report."""
-        from cpde_video.recognition.explain import explain_clip
-
-        check_threshold(threshold)
-        with reading_inputs([clip], self.model.settings) as clips:
-            return explain_clip(self, _unless_error(next(clips)), threshold)
-
-    def judge(self, embeddings: Tensor) -> tuple[Tensor, Tensor]:
-        """Each embedding's probabilities and z_scores, both [Q, classes]. See `Calibration`."""
-        scores = prototype_scores = self.taught.scores(embeddings).total[0]
-        if self.classifier != "prototype":
-            scores = self.taught.scores(embeddings, self.classifier).total[0]
-        return self.calibration.probabilities(scores), self.calibration.z_scores(prototype_scores)
+    def embed(self, clips: Clips) -> Tensor:
+        """Return float32 [clips, channels], which `views` divides. Takes what `predict` takes."""
+        with closing(read_features(self.model, self.decoders, as_inputs(clips))) as results:
+            return self.model.embed(unless_error(result)[1] for result in results)
 
     def classify(self, embeddings: Tensor, threshold: float = PREDICT_THRESHOLD) -> list[Prediction]:
         """`predict`, for what `embed` returned."""
-        predictions = []
-        all_probabilities, z_scores = self.judge(embeddings)
-        for probabilities, share in zip(all_probabilities, familiarity(z_scores).tolist(), strict=True):
-            ranking = probabilities.argsort(descending=True, stable=True).tolist()
-            scores = {self.classes[number]: float(probabilities[number]) for number in ranking}
-            label = self.classes[ranking[0]] if share >= threshold else None
-            predictions.append(Prediction(label, scores, share))
-        return predictions
+        check_threshold(threshold)
+        if getattr(embeddings, "ndim", None) != 2:
+            raise CpdeError("Give embeddings [clips, channels], as `embed` returns them.")
+        return self.clip_classifier.classify(torch.as_tensor(embeddings, dtype=torch.float32, device="cpu"), threshold)
+
+    def predict(self, clips: Clips, threshold: float = PREDICT_THRESHOLD) -> list[Prediction]:
+        """Label files, their bytes, `VideoRange`s, arrays [T, H, W, 3], lists of pictures or pytorchvideo clips.
+
+        A clip whose familiarity is under `threshold` gets the label None. A bad file raises `VideoError`.
+        """
+        return [unless_error(result) for result in self.predict_each(clips, threshold)]
+
+    def predict_each(self, clips: Clips, threshold: float = PREDICT_THRESHOLD) -> Iterator[Prediction | VideoError]:
+        """Like `predict`, but yields results as they come, with the error in place of each bad file."""
+        check_threshold(threshold)
+        inputs = as_inputs(clips)
+        with closing(read_features(self.model, self.decoders, inputs)) as results:
+            for given, result in zip(inputs, results, strict=True):
+                if isinstance(result, VideoError):
+                    yield result
+                else:
+                    clip, features = result
+                    self._warn_of_footage(given, clip.seconds)
+                    yield from self.classify(self.model.embed([features]), threshold)
+
+    def scan(
+        self,
+        video: str | PathLike[str] | VideoRange,
+        threshold: float = SCAN_THRESHOLD,
+        window_seconds: float | None = None,
+    ) -> Timeline:
+        """Slide a window over a long video, and merge the windows into labelled segments."""
+        check_threshold(threshold)
+        lengths = [example.seconds for example in self.examples if example.seconds]
+        return scan_video(
+            self.model,
+            self.decoders,
+            self.clip_classifier.judge,
+            self.classes,
+            lengths,
+            video,
+            threshold,
+            window_seconds,
+        )
+
+    def explain(self, clip: ClipInput, threshold: float = PREDICT_THRESHOLD) -> "Explanation":
+        """Trace a clip's label to frames, places and primitives. The result's `save` writes a page."""
+        # Its plotting library takes a while to import, which `predict` should not pay.
+        from cpde_video.recognition.explain import explain_clip
+        from cpde_video.recognition.playback import PLAYED_FRAMES
+
+        check_threshold(threshold)
+        source = clip if (file := as_file(clip)) is None else file
+        frames = read_frames_for(self.model, self.decoders, source)
+        self._warn_of_footage(clip, frames.seconds)
+        footage = sample_frames(source, PLAYED_FRAMES, self.decoders)
+        return explain_clip(self.model, self.clip_classifier, self.examples, frames, footage, threshold)
 
     def save(self, path: str | PathLike[str], *, thumbnails: bool = True) -> None:
-        """Write one file, which works elsewhere without the example clips."""
-        model = self.model
-        header = RecognizerHeader(
-            model=model.name,
-            model_sha256=model.sha256,
-            settings=model.settings,
-            precision=model.encoder.precision,
-            classifier=self._classifier_setting,
-            calibration=self.calibration,
-            examples=[example.record for example in self.examples],
+        """Write one file, which works elsewhere without the example clips. It replaces no file but a recogniser."""
+        examples = [example if thumbnails else replace(example, thumbnails=None) for example in self.examples]
+        classifier = self.clip_classifier
+        stored = StoredRecognizer.of(
+            self.model, examples, self.classifier, classifier.name_vectors, classifier.calibration
         )
-        examples = self.examples if thumbnails else [replace(example, thumbnails=None) for example in self.examples]
-        StoredRecognizer(header, examples, {} if model.run else model.head_state, self.taught.name_vectors).save(
-            Path(path)
-        )
+        stored.save(_as_path(path))
 
     @classmethod
     def load(
-        cls, path: str | PathLike[str], model: str | Path | None = None, *, device: str = "auto"
-    ) -> "ActionRecognizer":
+        cls,
+        path: str | PathLike[str],
+        model: str | Path | None = None,
+        *,
+        device: str = "auto",
+        precision: Precision = "auto",
+    ) -> Self:
         """`model` says where the same weights now lie, if they were a folder that has moved."""
-        stored = StoredRecognizer.load(Path(path))
-        loaded = _same_model(stored, Path(path), model, device)
+        stored = StoredRecognizer.load(_as_path(path))
+        loaded = stored.model(Path(path), model, device, precision)
         return cls(loaded, stored.examples, stored.header.classifier, stored.name_vectors, stored.header.calibration)
 
+    def _with(
+        self, examples: Sequence[Example], classifier: Classifier | None = None, names: bool | None = None
+    ) -> Self:
+        classes, name_vectors = classes_of(examples), self.clip_classifier.name_vectors
+        if not classes:
+            raise CpdeError("That would leave the recogniser without an example of any action.")
+        known = {} if name_vectors is None else dict(zip(self.classes, name_vectors, strict=True))
+        if names is False or not (known or (names and self.model.reads_names)):
+            name_vectors = None
+        else:
+            if new := [label for label in classes if label not in known]:
+                known |= zip(new, self.model.name_vectors(new), strict=True)
+            name_vectors = torch.stack([known[label] for label in classes])
+        return type(self)(self.model, examples, classifier or self.classifier, name_vectors, decoders=self.decoders)
 
-def _classes_of(examples: Sequence[Example]) -> list[str]:
-    return sorted({example.record.label for example in examples})
+    def _warn_of_footage(self, clip: Any, seconds: float | None) -> None:
+        longest = max(example.seconds or 0 for example in self.examples)
+        if seconds and seconds > max(_FOOTAGE_SECONDS, _FOOTAGE_RATIO * longest):
+            logger.warning(
+                "%s lasts %.0f s, far longer than the examples, and gets one label for all of it from %d frames. "
+                "To find the actions inside it, use `cpde scan`.",
+                name_of(clip) or "A clip",
+                seconds,
+                self.model.preprocessing.frames,
+            )
 
 
-def _unless_error(result: T | VideoError) -> T:
-    if isinstance(result, VideoError):
-        raise result
-    return result
-
-
-def _same_model(stored: StoredRecognizer, path: Path, location: str | Path | None, device: str) -> VideoModel:
-    header = stored.header
-    if location is None and Path(header.model).is_absolute() and not Path(header.model).is_dir():
-        raise CpdeError(
-            f"{path} was made with the model in {header.model}, which is not on this machine. "
-            "Copy that folder here, and name it with --model."
-        )
-    model = load_model(location or header.model, device)
-    if model.sha256 != header.model_sha256:
-        raise CpdeError(
-            f"{path} was made with {header.model} (hash {header.model_sha256[:12]}), but the weights of {model.name} "
-            f"differ (hash {model.sha256[:12]}). Name the original weights with --model, or learn again."
-        )
-    # Only the presets are shown to give features that agree in both precisions.
-    if not model.encoder.preset:
-        model.encoder.precision = header.precision
-    return replace(model, settings=header.settings, head_state=model.head_state if model.run else stored.head_state)
+def _as_path(path: object) -> Path:
+    if not isinstance(path, str | PathLike):
+        raise CpdeError(f"Give the path of the recogniser's file, not {type(path).__name__}.")
+    return Path(path)

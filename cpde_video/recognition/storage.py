@@ -1,8 +1,10 @@
 """The recogniser's file: safetensors, with a versioned header."""
 
+import logging
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, ClassVar, Self
 
 import torch
 from pydantic import Field
@@ -10,52 +12,110 @@ from torch import Tensor
 
 from cpde_core.errors import CpdeError
 from cpde_core.fewshot.calibration import Calibration
+from cpde_core.io.files import keep_copy
 from cpde_core.io.formats import Header
+from cpde_core.io.outputs import check_output
 from cpde_core.io.tensor_files import load_tensors, save_tensors, under
 from cpde_core.settings import Settings
 from cpde_video.decoding.clip import Clip
-from cpde_video.features.model import ModelSettings
+from cpde_video.features.encoder import Precision
+from cpde_video.features.factory import load_model, with_constants
+from cpde_video.features.heads.recipe import Recipe
+from cpde_video.features.heads.statistics import StatisticsHead
+from cpde_video.features.model import VideoModel
+from cpde_video.features.preprocessing import Preprocessing
+from cpde_video.features.version_1 import head_from_version_1
+from cpde_video.recognition.classifier import Classifier
+from cpde_video.recognition.examples import Example
 
-Classifier = Literal["auto", "prototype", "logistic"]
+logger = logging.getLogger(__name__)
 
 
 class ExampleRecord(Settings):
-    label: str
+    label: str | None
     name: str
     digest: str
     seconds: float | None
 
 
-@dataclass(frozen=True)
-class Example:
-    record: ExampleRecord
-    features: Tensor  # [T, D], from the backbone
-    thumbnails: Clip | None
+def _from_version_1(fields: dict[str, Any], tensors: dict[str, Any]) -> None:
+    settings, head = fields.pop("settings"), under("head.", tensors)
+    fields["preprocessing"] = {"frames": settings["frames"], "short_side": settings["short_side"], "crop": "centre"}
+    fields["recipe"] = None
+    if settings["temporal"]["kind"] == "statistics":
+        recipe, head = head_from_version_1(head, tensors["features"].shape[2])
+        fields["recipe"] = recipe.model_dump()
+    tensors |= {f"head.{name}": value for name, value in head.items()}
+    fields["calibration"]["logit_scale"] = fields["calibration"].pop("sharpness")
+    if "name_vectors" in tensors:
+        tensors["name_vectors"] = tensors["name_vectors"][:, : tensors["features"].shape[2]]
 
 
 class RecognizerHeader(Header):
     FORMAT = "cpde recogniser"
-    VERSION = 1
+    VERSION = 2
+    MIGRATIONS: ClassVar = {1: _from_version_1}
 
     model: str
     model_sha256: str
-    settings: ModelSettings
-    precision: Literal["float32", "bfloat16"]
+    preprocessing: Preprocessing
+    recipe: Recipe | None  # None leaves a run its own
+    precision: Precision
     classifier: Classifier
     calibration: Calibration
-    examples: list[ExampleRecord] = Field(min_length=2)
+    examples: list[ExampleRecord] = Field(min_length=1)
 
 
 @dataclass(frozen=True)
 class StoredRecognizer:
     header: RecognizerHeader
     examples: list[Example]
-    # A preset's constants travel with the examples, so that a later release's cannot change the answers.
-    head_state: dict[str, Tensor]
+    # The head's constants travel with the examples, so that a later release's cannot change the answers.
+    constants: dict[str, Tensor]
     name_vectors: Tensor | None
 
+    @classmethod
+    def of(
+        cls,
+        model: VideoModel,
+        examples: list[Example],
+        classifier: Classifier,
+        name_vectors: Tensor | None,
+        calibration: Calibration,
+    ) -> Self:
+        own_head = model.head if isinstance(model.head, StatisticsHead) and not model.run else None
+        header = RecognizerHeader(
+            model=model.name,
+            model_sha256=model.sha256,
+            preprocessing=model.preprocessing,
+            recipe=own_head.recipe if own_head else None,
+            precision=model.encoder.precision,
+            classifier=classifier,
+            calibration=calibration,
+            examples=[ExampleRecord.model_validate(example, from_attributes=True) for example in examples],
+        )
+        return cls(header, examples, own_head.state_dict() if own_head else {}, name_vectors)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        header, tensors = load_tensors(path, RecognizerHeader)
+        if len(tensors.get("features", ())) != len(header.examples):
+            raise CpdeError(f"{path} is damaged: it does not have the features of each example.")
+        thumbnails = {
+            int(key): Clip.unpack(data.numpy().tobytes()) for key, data in under("thumbnails.", tensors).items()
+        }
+        examples = [
+            Example(**record.model_dump(), features=tensors["features"][number], thumbnails=thumbnails.get(number))
+            for number, record in enumerate(header.examples)
+        ]
+        return cls(header, examples, under("head.", tensors), tensors.get("name_vectors"))
+
     def save(self, path: Path) -> None:
-        tensors = {f"head.{name}": value for name, value in self.head_state.items()}
+        """A recogniser may be the only copy of its examples, so one that would lose some is kept beside the new."""
+        if (earlier := replaceable_recognizer(path)) and (loss := earlier._loss_to(self)):
+            backup = keep_copy(path, lambda number: f"{path.name}.{number}.bak")
+            logger.warning("The earlier file has %s that the new one lacks. It is now %s.", loss, backup)
+        tensors = {f"head.{name}": value for name, value in self.constants.items()}
         tensors["features"] = torch.stack([example.features for example in self.examples])
         if self.name_vectors is not None:
             tensors["name_vectors"] = self.name_vectors
@@ -66,16 +126,42 @@ class StoredRecognizer:
                 )
         save_tensors(path, self.header, tensors)
 
-    @classmethod
-    def load(cls, path: Path) -> "StoredRecognizer":
-        header, tensors = load_tensors(path, RecognizerHeader)
-        if len(tensors.get("features", ())) != len(header.examples):
-            raise CpdeError(f"{path} is damaged: it does not have the features of each example.")
-        thumbnails = {
-            int(key): Clip.unpack(data.numpy().tobytes()) for key, data in under("thumbnails.", tensors).items()
-        }
-        examples = [
-            Example(record, tensors["features"][number], thumbnails.get(number))
-            for number, record in enumerate(header.examples)
-        ]
-        return cls(header, examples, under("head.", tensors), tensors.get("name_vectors"))
+    def model(self, path: Path, location: str | Path | None, device: str, precision: Precision) -> VideoModel:
+        """The model that the examples were embedded by. `location` says where its weights have moved to."""
+        header = self.header
+        if location is None and Path(header.model).is_absolute() and not Path(header.model).is_dir():
+            raise CpdeError(
+                f"{path} was made with the model in {header.model}, which is not on this machine. "
+                "Copy that folder here, and name it with --model."
+            )
+        load = partial(load_model, location or header.model, device, **dict(header.preprocessing))
+        model = load(precision)
+        if model.sha256 != header.model_sha256:
+            raise CpdeError(
+                f"{path} was made with {header.model} (hash {header.model_sha256[:12]}), but the weights of "
+                f"{model.name} differ (hash {model.sha256[:12]}). Name the original weights with --model, or learn again."
+            )
+        # Only the presets are shown to give features that agree in all precisions.
+        if not model.encoder.preset and model.encoder.precision != header.precision:
+            if precision != "auto":
+                raise CpdeError(f"{path} was made in {header.precision}. To change that, learn again from the clips.")
+            model = load(header.precision)
+        return with_constants(model, header.recipe, self.constants, path) if header.recipe else model
+
+    def _loss_to(self, later: "StoredRecognizer") -> str | None:
+        kept = {example.digest: example for example in later.examples}
+        if dropped := sum(example.digest not in kept for example in self.examples):
+            return f"{dropped} examples" if dropped > 1 else "an example"
+        is_stripped = any(each.thumbnails and not kept[each.digest].thumbnails for each in self.examples)
+        return "thumbnails" if is_stripped else None
+
+
+def replaceable_recognizer(path: Path) -> StoredRecognizer | None:
+    """What `path` holds, if anything. All but a whole recogniser is not ours to overwrite."""
+    check_output(path, signature=RecognizerHeader.FORMAT)
+    if not path.exists() or not path.stat().st_size:
+        return None
+    try:
+        return StoredRecognizer.load(path)
+    except CpdeError as error:
+        raise CpdeError(f"{error} It is left as it is. Choose another name.") from error

@@ -1,60 +1,121 @@
-"""Lessons into embedded examples."""
+"""What a user teaches with, into embedded examples."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
 from cpde_core.errors import CpdeError, some_of
+from cpde_core.io.folders import normalize_unicode
+from cpde_video.annotations.marks import Annotations, LabeledClip, parse_label
+from cpde_video.annotations.read import read_annotations
 from cpde_video.decoding.clip import Clip
-from cpde_video.decoding.source import Sample, VideoError
+from cpde_video.decoding.frames import Frames
+from cpde_video.decoding.pool import Decoders
+from cpde_video.decoding.source import VideoError, VideoRange
+from cpde_video.features.inputs import Clips, as_file, as_inputs, sample_frames
 from cpde_video.features.model import VideoModel
-from cpde_video.recognition.inputs import encode_readable, reading_inputs
-from cpde_video.recognition.lessons import LabeledClip
-from cpde_video.recognition.storage import Example, ExampleRecord
+from cpde_video.features.reader import read_features
+from cpde_video.features.region import Region
+from cpde_video.recognition.examples import MAX_EXAMPLES, Example
 
 logger = logging.getLogger(__name__)
 
-MAX_EXAMPLES = 5000
+# A folder or annotation file, several of them, or each label's clips.
+Teaching = str | PathLike[str] | Sequence[str | PathLike[str]] | Mapping[str, Clips] | Annotations
+
 _THUMBNAIL_SIDE, _THUMBNAIL_QUALITY = 160, 75
+# As a clip, a point event is what happens this long before and after it.
+_POINT_REACH_SECONDS = 0.5
 
 
-def check_lessons(lessons: Sequence[LabeledClip], known: Sequence[Example]) -> None:
-    labels = {lesson.label for lesson in lessons} | {example.record.label for example in known}
-    if len(labels) < 2:
+def as_annotations(teaching: Teaching) -> Annotations:
+    if isinstance(teaching, Annotations):
+        return teaching
+    if isinstance(teaching, Mapping):
+        clips = (LabeledClip(as_label(text), clip) for text, given in teaching.items() for clip in _clips(text, given))
+        return Annotations(tuple(clips)).spelt_like([])
+    paths = teaching if isinstance(teaching, list | tuple) else [teaching]
+    if not paths or not all(isinstance(path, str | PathLike) for path in paths):
+        raise CpdeError("Give a folder of class folders, a file of annotations, or a mapping from labels to clips.")
+    return read_annotations(paths)
+
+
+def labeled_clips(annotations: Annotations) -> list[LabeledClip]:
+    """The whole clips, and then each mark as a clip. A mark that only rules out one action says too little."""
+    clips = list(annotations.clips)
+    for video in annotations.videos:
+        for mark in video.marks:
+            reach = _POINT_REACH_SECONDS if mark.is_point else 0
+            stretch = VideoRange(video.path, max(0, mark.start_seconds - reach), mark.end_seconds + reach)
+            if not (mark.is_negative and mark.label):
+                clips.append(LabeledClip(mark.label, stretch))
+    return clips
+
+
+def drawn_region(numbers: Any, clips: Sequence[LabeledClip], decoders: Decoders) -> Region | None:
+    """The region, with the size of the first readable example as that of the picture that it was drawn on."""
+    if numbers is None:
+        return None
+    region = Region.of(numbers)
+    for clip in clips:
+        with suppress(VideoError):
+            frames = sample_frames(clip.source, 1, decoders)
+            height, width = frames.pixels[0].shape[:2]
+            return region.model_copy(update={"drawn_on": (width * frames.pixel_aspect, height)})
+    return region
+
+
+def check_count(clips: Sequence[LabeledClip], known: Sequence[Example]) -> None:
+    if len(clips) + len(known) > MAX_EXAMPLES:
         raise CpdeError(
-            f"A recogniser needs 2 classes or more, and there is only {some_of(labels)}. "
-            "To spot one action, add a class of clips without it."
-        )
-    if len(lessons) + len(known) > MAX_EXAMPLES:
-        raise CpdeError(
-            f"{len(lessons) + len(known)} examples are past the limit of {MAX_EXAMPLES}. "
-            "Keep a few dozen of each class."
+            f"{len(clips) + len(known)} examples are past the limit of {MAX_EXAMPLES}. Keep a few dozen of each class."
         )
 
 
-def embed_lessons(
-    model: VideoModel, lessons: Sequence[LabeledClip], known: Sequence[Example], thumbnails: bool
+def embed_examples(
+    model: VideoModel, decoders: Decoders, clips: Sequence[LabeledClip], known: Sequence[Example], thumbnails: bool
 ) -> list[Example]:
-    """The known examples and the new ones. A bad file is reported and left out, unless its class would vanish."""
-    examples = {(example.record.label, example.record.digest): example for example in known}
-    with reading_inputs([lesson.source for lesson in lessons], model.settings) as clips:
-        for lesson, (clip, features) in zip(lessons, encode_readable(model, clips, len(lessons), True), strict=True):
-            if isinstance(clip, VideoError):
-                logger.warning("%s It is left out.", clip)
-                continue
-            record = ExampleRecord(label=lesson.label, name=lesson.name, digest=clip.digest(), seconds=clip.seconds)
-            # A copy would count twice, and find itself when it is held out.
-            examples.setdefault(
-                (record.label, record.digest),
-                Example(record, features, _shrink(clip) if thumbnails else None),
-            )
-    if lost := {lesson.label for lesson in lessons} - {label for label, _ in examples}:
+    """A bad file is reported and left out, unless its class would vanish."""
+    examples = list(_embed(model, decoders, clips, len(known), thumbnails))
+    if lost := {clip.label for clip in clips if clip.label} - {example.label for example in (*known, *examples)}:
         raise CpdeError(f"No clip of {some_of(sorted(lost))} can be read. Replace the clips, or remove the class.")
-    first_with: dict[str, ExampleRecord] = {}
-    for record in (example.record for example in examples.values()):
-        if (first := first_with.setdefault(record.digest, record)) is not record:
-            logger.warning("%s in %r is the same clip as %s in %r.", record.name, record.label, first.name, first.label)
-    return list(examples.values())
+    return examples
 
 
-def _shrink(clip: Clip) -> Clip:
-    return Clip.of(Sample(list(clip.pixels())), _THUMBNAIL_SIDE, _THUMBNAIL_QUALITY)
+def _embed(
+    model: VideoModel, decoders: Decoders, clips: Sequence[LabeledClip], known_count: int, thumbnails: bool
+) -> Iterator[Example]:
+    results = read_features(model, decoders, [clip.source for clip in clips], cached=True)
+    for number, (labeled, result) in enumerate(zip(clips, results, strict=True), known_count + 1):
+        if isinstance(result, VideoError):
+            logger.warning("%s It is left out.", result)
+            continue
+        clip, features = result
+        small = Clip.of(Frames(list(clip.pixels())), _THUMBNAIL_SIDE, _THUMBNAIL_QUALITY) if thumbnails else None
+        name = name_of(labeled.source) or f"clip {number}"
+        yield Example(labeled.label, name, clip.seconds, clip.digest(), features, small)
+
+
+def name_of(clip: Any) -> str | None:
+    """A file's name, without its folders."""
+    if isinstance(clip, VideoRange):
+        return normalize_unicode(str(replace(clip, path=Path(clip.path).name)))
+    return normalize_unicode(Path(clip).name) if isinstance(clip, str | PathLike) else None
+
+
+def as_label(text: object) -> str | None:
+    if not isinstance(text, str) or not text.strip():
+        raise CpdeError(f"A label is a name such as 'sit down', not {text!r}.")
+    label, is_negative = parse_label(text)
+    return None if is_negative else label
+
+
+def _clips(label: str, given: Clips) -> list[Any]:
+    if clips := as_inputs(given):
+        # An open file can be read only once.
+        return [clip if (file := as_file(clip)) is None else file for clip in clips]
+    raise CpdeError(f"The label {label!r} has no clips.")

@@ -10,10 +10,10 @@ from typing import Literal
 from torch import Tensor
 
 from cpde_core.errors import CpdeError
-from cpde_core.fewshot.classifiers.kernel import Kernel
 from cpde_core.fewshot.classifiers.linear import linear_svm, logistic_regression
 from cpde_core.fewshot.classifiers.neighbour import cosine_neighbour, euclidean_neighbour
 from cpde_core.fewshot.classifiers.prototype import nearest_prototype
+from cpde_core.fewshot.kernel import Kernel
 
 ClassifierName = Literal["auto", "prototype", "logistic", "svm", "cosine_nn", "euclidean_nn"]
 
@@ -24,6 +24,10 @@ CLASSIFIERS: dict[ClassifierName, Callable[[Kernel, Tensor], Tensor]] = {
     "cosine_nn": cosine_neighbour,
     "euclidean_nn": euclidean_neighbour,
 }
+
+
+# Those whose scores grow with the number of examples.
+FITTED = ("logistic", "svm")
 
 
 def resolve_classifier(name: ClassifierName, one_hot: Tensor) -> ClassifierName:

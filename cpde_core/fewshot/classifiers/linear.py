@@ -10,7 +10,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from cpde_core.fewshot.classifiers.kernel import Kernel
+from cpde_core.fewshot.kernel import Kernel
 
 _TOLERANCE = 1e-4
 MAX_STEPS = 5000

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from cpde_core.fewshot.classifiers.kernel import Kernel
+from cpde_core.fewshot.kernel import Kernel
 
 
 def cosine_neighbour(kernel: Kernel, one_hot: Tensor) -> Tensor:

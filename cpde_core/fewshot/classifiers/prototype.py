@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from cpde_core.fewshot.classifiers.kernel import TINY, Kernel
+from cpde_core.fewshot.kernel import TINY, Kernel
 
 
 def nearest_prototype(kernel: Kernel, one_hot: Tensor) -> Tensor:

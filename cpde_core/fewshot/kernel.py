@@ -1,9 +1,12 @@
 """Inner products are all that the classifiers need, so their cost ignores the embedding's width."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+
+from cpde_core.fewshot.views import View
 
 TINY = 1e-12
 # 600 MB, which holds miniImageNet's 12,000 test images.
@@ -18,12 +21,14 @@ class Kernel:
     query: Tensor  # [E, Q, S]
     query_norms: Tensor  # [E, Q]
 
-    def plus(self, other: "Kernel", weight: Tensor) -> "Kernel":
-        """The kernel after appending the other's channels, with their products scaled by `weight` [E]."""
-        return Kernel(
-            self.support + weight[:, None, None] * other.support,
-            self.query + weight[:, None, None] * other.query,
-            (self.query_norms.square() + weight[:, None] * other.query_norms.square()).sqrt(),
+    @classmethod
+    def weighted_sum(cls, kernels: Sequence["Kernel"], weights: Tensor) -> "Kernel":
+        """Of one kernel for each column of `weights` [E, views]."""
+        pairs = list(zip(kernels, weights.T[..., None], strict=True))
+        return cls(
+            _sum([weight[..., None] * kernel.support for kernel, weight in pairs]),
+            _sum([weight[..., None] * kernel.query for kernel, weight in pairs]),
+            _sum([weight * kernel.query_norms.square() for kernel, weight in pairs]).sqrt(),
         )
 
     def cosines(self) -> "Kernel":
@@ -37,23 +42,25 @@ class Kernel:
 
 
 class InnerProducts:
-    """Gives the kernel of any rows of `embeddings` [N, D]."""
+    """Gives one view's kernel for any rows of its `embeddings` [N, channels]."""
 
-    def __init__(self, embeddings: Tensor, expected_products: int) -> None:
+    def __init__(self, view: View, embeddings: Tensor, expected_products: int) -> None:
+        self.view = view
         self.embeddings = embeddings
-        # A score's gradient then treats the norm as fixed, which makes the score a sum over channels.
-        self.norms = embeddings.detach().norm(dim=1)
+        self.norms = view.own_products(embeddings).sqrt()
         # One large product is several times quicker, pair for pair, than many small ones.
         is_worthwhile = len(embeddings) ** 2 <= min(4 * expected_products, _LARGEST_GRAM)
-        self.gram = embeddings @ embeddings.T if is_worthwhile else None
+        self.gram = view.products(embeddings, embeddings) if is_worthwhile else None
 
     def kernel(self, support: Tensor, query: Tensor) -> Kernel:
         """From row numbers [E, S] and [E, Q]."""
         if self.gram is None:
             columns = self.embeddings[support]
-            return Kernel(columns @ columns.mT, self.embeddings[query] @ columns.mT, self.norms[query])
-        gram, stride = self.gram, len(self.gram)
-        support_block, query_block = (
-            gram.take(rows[:, :, None] * stride + support[:, None]) for rows in (support, query)
-        )
-        return Kernel(support_block, query_block, self.norms[query])
+            blocks = [self.view.products(rows, columns) for rows in (columns, self.embeddings[query])]
+        else:
+            blocks = [self.gram.take(rows[:, :, None] * len(self.gram) + support[:, None]) for rows in (support, query)]
+        return Kernel(blocks[0], blocks[1], self.norms[query])
+
+
+def _sum(terms: list[Tensor]) -> Tensor:
+    return sum(terms[1:], terms[0])

@@ -1,0 +1,42 @@
+"""Sharing the cores among clips. Cores that each take their own clip never wait for one another."""
+
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+import torch
+from threadpoolctl import ThreadpoolController
+
+from cpde_core.parallel import ordered_map
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+MAX_LANES = 16
+
+
+def in_lanes(function: Callable[[T], R], items: Iterable[T], count: int) -> Generator[R, None, None]:
+    """Map over about `count` items, in order, on the threads that torch is allowed."""
+    threads = torch.get_num_threads()
+    lanes = min(MAX_LANES, threads, count)
+    if lanes <= 1:
+        yield from map(function, items)
+        return
+    executor = ThreadPoolExecutor(lanes, initializer=_limit_own_threads, initargs=(threads // lanes,))
+    try:
+        yield from ordered_map(executor, function, items, 2 * lanes)
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+def _limit_own_threads(count: int) -> None:
+    """OpenMP's limit is each thread's own, whereas `torch.set_num_threads` would reach the caller's other threads."""
+    # Torch sets that limit when a thread first uses it, so it must go first.
+    torch.get_num_threads()
+    _openmp().limit(limits=count)
+
+
+@cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
