@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from cpde_core.reports.tables import csv_rows, text_table
-from cpde_video.data.search import clips_under
+from cpde_video.data.search import clips_in
 from cpde_video.decoding.source import VideoError
 from cpde_video.recognition.classifier import Prediction
 
@@ -15,12 +15,8 @@ logger = logging.getLogger(__name__)
 
 
 def expand_folders(arguments: list[str]) -> list[str]:
-    """A folder without clips stays in the list, to be reported like any other bad input."""
-    paths = []
-    for argument in arguments:
-        found = list(map(str, clips_under(Path(argument), frame_folder_depth=0))) if Path(argument).is_dir() else []
-        paths += found or [argument]
-    return paths
+    """Files keep the spelling that they were given in."""
+    return [str(path) for word in arguments for path in (clips_in(Path(word)) if Path(word).is_dir() else [word])]
 
 
 def print_predictions(

@@ -1,5 +1,6 @@
 """Shared inputs. The backbone is tiny and has random weights, so nothing is downloaded."""
 
+import functools
 import json
 import os
 
@@ -112,3 +113,39 @@ def corl_run(tmp_path_factory, image_training):
     sizes = ["method.components=8", "method.maps=16", "method.hidden=16", "method.start_epoch=1"]
     assert cpde("train-image", "experiment=cub_small_corl", *image_training[1:], *sizes, f"out={folder}") == 0
     return folder
+
+
+@pytest.fixture(scope="session")
+def make_transformer(tmp_path_factory):
+    """A tiny random `siglip`, `xclip` or `vjepa2`, with a tokenizer that knows a few words."""
+    import transformers
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    sizes = {"hidden_size": 24, "num_hidden_layers": 4, "num_attention_heads": 2}
+    tower = sizes | {"intermediate_size": 32}
+    text, vision = (
+        tower | {"vocab_size": 5, "bos_token_id": 0, "eos_token_id": 2},
+        tower | {"image_size": 64, "patch_size": 16},
+    )
+    mit = {"mit_hidden_size": 16, "mit_intermediate_size": 16, "mit_num_attention_heads": 2, "num_frames": 8}
+    configs = {
+        "siglip": transformers.SiglipConfig(text_config=text, vision_config=vision),
+        "xclip": transformers.XCLIPConfig(
+            text_config=text, vision_config=vision | mit, projection_dim=16, prompt_layers=0
+        ),
+        "vjepa2": transformers.VJEPA2Config(
+            crop_size=64, pred_hidden_size=12, pred_num_hidden_layers=1, pred_num_attention_heads=2, **sizes
+        ),
+    }
+
+    @functools.cache
+    def make(family):
+        folder = tmp_path_factory.mktemp(family)
+        torch.manual_seed(0)
+        transformers.AutoModel.from_config(configs[family]).save_pretrained(folder)
+        tokenizer = Tokenizer(models.WordLevel({"?": 0, "</s>": 1, "red": 2, "green": 3, "purple": 4}, "?"))
+        tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+        tokenizer.save(str(folder / "tokenizer.json"))
+        return folder
+
+    return make

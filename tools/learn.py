@@ -49,11 +49,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--add", action="store_true", help="keep what FILE knows, and its settings, and add to it")
     parser.add_argument("--region", metavar="X,Y,W,H", help="watch only this part of the frame, in pixels")
-    parser.add_argument("--crop", choices=["motion", "centre"], help="default: motion, which follows what moves")
-    parser.add_argument("--frames", type=int, help="how many to take from each clip (default: 8)")
     parser.add_argument(
-        "--classifier", choices=["auto", "prototype", "logistic"], help="default: auto, by the numbers of clips"
+        "--unlabelled", type=Path, metavar="FOLDER", help="more clips from the same camera, to adapt to"
     )
+    parser.add_argument("--crop", choices=["motion", "centre"], help="default: motion, the part that moves")
+    parser.add_argument("--frames", type=int, help="how many to take from each clip (default: 8)")
+    parser.add_argument("--classifier", choices=["ridge", "prototype", "logistic", "auto"], help="default: ridge")
     parser.add_argument("--no-names", action="store_true", help="never use the class names as evidence")
     parser.add_argument("--no-thumbnails", action="store_true", help="keep no pictures of the examples in FILE")
     add_hardware_arguments(parser)
@@ -71,6 +72,7 @@ def _learn(annotations: "Annotations", options: argparse.Namespace) -> "ActionRe
         frames=options.frames,
         crop=options.crop,
         region=options.region,
+        unlabelled=options.unlabelled,
         names=not options.no_names,
         thumbnails=not options.no_thumbnails,
         device=options.device,
@@ -81,6 +83,8 @@ def _learn(annotations: "Annotations", options: argparse.Namespace) -> "ActionRe
 def _add(annotations: "Annotations", options: argparse.Namespace) -> "ActionRecognizer":
     from cpde_video.features.region import Region
 
+    if options.unlabelled:
+        raise CpdeError("--add keeps the model as it is. To use --unlabelled, learn again from all the clips.")
     known = open_recognizer(options)
     asked = {"frames": options.frames, "crop": options.crop, "region": options.region and Region.of(options.region)}
     for name, value in asked.items():

@@ -1,6 +1,7 @@
 # @package _global_
-# CPDE on a frozen SigLIP, as a correction to its embedding. The untrained start competes too.
-backbone: siglip
+# CPDE on a frozen X-CLIP, as a correction to its embedding. The untrained start competes too.
+backbone: xclip
+crop: motion
 frozen: true
 temporal:
   kind: residual
@@ -10,5 +11,5 @@ train:
   epochs: 8
   schedule: cosine
   validation:
-    classifier: auto
+    classifier: ridge
     start_competes: true

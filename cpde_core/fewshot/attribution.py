@@ -20,7 +20,7 @@ class ScoreParts:
 
     channels: Tensor  # [D]; over their sum, these are the influences of CPDE's equation 5
     name: float
-    intercept: float  # a linear classifier's; 0 for prototypes
+    intercept: float  # logistic regression's; 0 for the others
     weights: Tensor  # [D]: what each channel of the query is multiplied by, in the examples' term and the name's
     offset: float  # the part of the score that no channel carries: the intercept, and the name's constant
 

@@ -1,7 +1,7 @@
 """Scores into probabilities, and into a measure of "none of these".
 
-Each figure starts from what is usual on validation episodes, and moves towards what the user's own
-held-out examples show, the further the more of them there are.
+Each figure starts from what is usual for the model, and moves towards what the user's own held-out examples show,
+the further the more of them there are.
 """
 
 import math
@@ -15,12 +15,27 @@ from cpde_core.fewshot.classifiers import ClassifierName
 from cpde_core.fewshot.support_set import SupportSet
 from cpde_core.settings import Settings
 
-# Logits per unit of score at one shot, and the power of the shots by which that changes.
-_USUAL_LOGIT_SCALE: dict[ClassifierName, tuple[float, float]] = {"prototype": (14.5, 0.1), "logistic": (17.0, -0.3)}
-_LOG_SCALE_SPREAD = 0.3
-_USUAL_SCORE_SPREAD = 0.14
-_NAME_TERM_SPREAD = 0.75
+# How far, in natural logarithms, a task's best logit scale usually is from the usual one.
+_LOG_SCALE_SPREAD = 0.5
+# How many held-out examples the usual match is worth.
 _PRIOR_EXAMPLES = 4
+
+
+class CalibrationPriors(Settings):
+    """What is usual in a model's episodes.
+
+    Attributes:
+        logit_scales: For each classifier, a and p in a · shots^p · `scale_factor`.
+        match: A true clip's best prototype score, above the mean cosine between classes, as a share of the room left.
+    """
+
+    logit_scales: dict[ClassifierName, tuple[PositiveFloat, float]] = {  # noqa: RUF012
+        "prototype": (14.5, 0.1),
+        "logistic": (17.0, -0.3),
+        "ridge": (2.5, 0.0),
+    }
+    match: float = 0.22
+    match_spread: PositiveFloat = 0.14
 
 
 class Calibration(Settings):
@@ -30,18 +45,15 @@ class Calibration(Settings):
     score_spread: PositiveFloat
 
     @classmethod
-    def fit(cls, support_set: SupportSet) -> "Calibration":
+    def fit(cls, support_set: SupportSet, priors: CalibrationPriors) -> "Calibration":
         separation, one_hot = support_set.separation, support_set.one_hot
-        room, shots = float(separation.room), len(one_hot) / one_hot.shape[1]
+        at_one_shot, power = priors.logit_scales[support_set.classifier]
+        usual_scale = at_one_shot * (len(one_hot) / one_hot.shape[1]) ** power * scale_factor(support_set)
         targets, scores = support_set.held_out()
-        at_one_shot, power = _USUAL_LOGIT_SCALE[support_set.classifier]
-        logit_scale = _likeliest_scale(scores, targets, at_one_shot * shots**power / room)
+        logit_scale = usual_scale * likeliest_factor(usual_scale * scores, targets, _LOG_SCALE_SPREAD)
 
-        usual_score = float(separation.between + separation.believed_excess())
-        usual_spread = _USUAL_SCORE_SPREAD * room
-        if (names := support_set.scores(support_set.embeddings, "prototype").names) is not None:
-            name_term = max(0, float((names * one_hot).sum(1).mean()))
-            usual_score, usual_spread = usual_score + name_term, usual_spread + _NAME_TERM_SPREAD * name_term
+        usual_score = float(separation.between + priors.match * separation.room)
+        usual_spread = priors.match_spread * float(separation.room)
         best = support_set.held_out("prototype")[1].amax(1)
         count = len(best) + _PRIOR_EXAMPLES
         typical = (float(best.sum()) + _PRIOR_EXAMPLES * usual_score) / count
@@ -62,7 +74,16 @@ def familiarity(z_scores: Tensor) -> Tensor:
     return torch.special.ndtr(z_scores.amax(1))
 
 
-def _likeliest_scale(scores: Tensor, targets: Tensor, usual: float) -> float:
-    shifts = torch.linspace(-3, 2, 101)
-    losses = [F.cross_entropy(usual * shift.exp() * scores, targets, reduction="sum") for shift in shifts]
-    return usual * float(shifts[(torch.stack(losses) + (shifts / _LOG_SCALE_SPREAD) ** 2 / 2).argmin()].exp())
+def scale_factor(support_set: SupportSet) -> float:
+    """Where all examples look alike, cosines differ by little; ridge's scores keep their size, but are noisier."""
+    if support_set.classifier != "ridge":
+        return 1 / float(support_set.separation.room)
+    between = float(support_set.separation.between.clamp(0.05, 0.9))
+    return (1 - between) / between
+
+
+def likeliest_factor(logits: Tensor, targets: Tensor, log_spread: float = math.inf) -> float:
+    """The factor on `logits` that best explains `targets`, under a log-normal prior about 1."""
+    shifts = torch.linspace(-3, 3, 121)
+    losses = torch.stack([F.cross_entropy(shift.exp() * logits, targets, reduction="sum") for shift in shifts])
+    return float(shifts[(losses + (shifts / log_spread).square() / 2).argmin()].exp())

@@ -16,12 +16,14 @@ _TRUE_SHARES, _TRUE_SHARE_PRIOR = (0.03, 0.5, 0.97), (0.3, 0.1, 0.6)
 class NamePriors(Settings):
     """How a model's names usually fit clips, as inner products with one view."""
 
-    view: str
+    view: str = "appearance"
     true_mean: PositiveFloat
     true_spread: PositiveFloat
     # A false name's fit is 0 on average, with one part of this spread for the class and one for each example.
     false_spread: PositiveFloat
     weight: PositiveFloat
+    # The fit that says nothing. By default it is the examples' mean, so that a name that suits the room is no help.
+    baseline: float | None = None
 
 
 @dataclass(frozen=True)
@@ -52,11 +54,12 @@ class ClassNames:
         return (share_posterior * torch.sigmoid(log_odds + shares.logit())).sum(2)
 
     def scores(self, support_fits: Tensor, query_fits: Tensor, one_hot: Tensor, is_fitted: bool) -> Tensor:
-        """The names' term [E, Q, way]: weight · trust · (fit − true_mean / 2), so a name can also speak against.
+        """The names' term [E, Q, way]: weight · trust · (fit − baseline), so a name can also speak against.
 
         Names should fade as examples are added. A fitted classifier's scores grow with them, and cosines do not,
         so beside cosines the term is divided by √shots.
         """
         weight = self.priors.weight * self.trust(support_fits, one_hot)
         fading = 1 if is_fitted else one_hot.sum(0).rsqrt()
-        return fading * weight[:, None] * (query_fits - self.priors.true_mean / 2)
+        baseline = support_fits.mean(1, keepdim=True) if self.priors.baseline is None else self.priors.baseline
+        return fading * weight[:, None] * (query_fits - baseline)

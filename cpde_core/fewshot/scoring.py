@@ -43,7 +43,7 @@ class Scorer:
         parts = split_views(embeddings, views)
         self.products = [InnerProducts(view, parts[view.name], expected_products) for view in views if view.weight]
         self.names = names
-        self.name_fits = names and names.fits(embeddings, views)
+        self.name_fits = names.fits(embeddings, views) if names else None
 
     def floats_per_episode(self, support: int, queries: int) -> int:
         gathered = sum(each.view.channels for each in self.products if each.gram is None)

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cpde_video.backbones.base import Backbone, Network, Places
+from cpde_video.backbones.base import Backbone, Layout, Network, Places
 from cpde_video.backbones.towers import load_tower
 from cpde_video.backbones.weights import Weights
 
@@ -16,7 +16,7 @@ _TEMPLATES = ("someone is doing {}", "a video of a person {}", "a photo of a per
 
 class SiglipNetwork(Network):
     def features(self, clips: Tensor) -> Tensor:
-        return self.network(clips.flatten(0, 1)).pooler_output.unflatten(0, clips.shape[:2])
+        return self.network(self.normalized(clips).flatten(0, 1)).pooler_output.unflatten(0, clips.shape[:2])
 
     def places(self, size: int) -> Places:
         [layer] = (module for name, module in self.network.named_modules() if name.endswith("post_layernorm"))
@@ -31,13 +31,13 @@ class Siglip(Backbone):
     def __init__(self, weights: Weights) -> None:
         super().__init__(weights)
         vision = weights.config["vision_config"]
-        self.size, self.channels = vision.get("image_size", 224), vision.get("hidden_size", 768)
+        self.size, self.layout = vision.get("image_size", 224), Layout(vision.get("hidden_size", 768))
 
     @classmethod
     def recognizes(cls, config: dict[str, Any]) -> bool:
         return config.get("model_type") == "siglip"
 
-    def build(self) -> Network:
+    def build(self, frames: int) -> Network:
         return SiglipNetwork(load_tower(self.weights, "SiglipVisionModel"), (0.5,) * 3, (0.5,) * 3)
 
     @torch.no_grad()

@@ -10,7 +10,7 @@ from torch.nn.utils import fuse_conv_bn_eval
 
 from cpde_core.errors import CpdeError
 from cpde_core.io.cache import remembered
-from cpde_video.backbones.base import Backbone, Network, Places
+from cpde_video.backbones.base import Backbone, Layout, Network, Places
 from cpde_video.backbones.tracing import capturing
 from cpde_video.backbones.weights import Weights
 
@@ -20,7 +20,7 @@ _SAFE_KEYS = ("input_size", "fixed_input_size", "mean", "std", "num_classes", "c
 
 class TimmNetwork(Network):
     def features(self, clips: Tensor) -> Tensor:
-        frames = clips.flatten(0, 1).contiguous(memory_format=torch.channels_last)
+        frames = self.normalized(clips).flatten(0, 1).contiguous(memory_format=torch.channels_last)
         return self.network(frames).unflatten(0, clips.shape[:2])
 
     def for_inference(self, device: torch.device, dtype: torch.dtype) -> Network:
@@ -62,7 +62,8 @@ class Timm(Backbone):
     def __init__(self, weights: Weights) -> None:
         super().__init__(weights)
         # Only timm can tell, and importing it takes seconds.
-        self.size, self.channels = remembered(self._shape, "timm shape", weights.config, version("timm"))
+        self.size, width = remembered(self._shape, "timm shape", weights.config, version("timm"))
+        self.layout = Layout(width)
 
     @classmethod
     def recognizes(cls, config: dict[str, Any]) -> bool:
@@ -78,7 +79,7 @@ class Timm(Backbone):
         config = timm.get_pretrained_cfg(model) if is_known else None
         return config.hf_hub_id if config else None
 
-    def build(self) -> Network:
+    def build(self, frames: int) -> Network:
         network = self._create(pretrained=True)
         return TimmNetwork(network, network.pretrained_cfg["mean"], network.pretrained_cfg["std"])
 

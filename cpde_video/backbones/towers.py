@@ -1,4 +1,4 @@
-"""One tower of a transformers model, from safetensors alone."""
+"""A transformers model, or one tower of it, from safetensors alone."""
 
 from typing import Any
 
@@ -22,7 +22,7 @@ def load_tower(weights: Weights, class_name: str, **config: Any) -> Any:
         output_loading_info=True,
         dtype=torch.float32,
         # A config could otherwise name an attention kernel to be fetched and run.
-        attn_implementation="eager" if class_name.startswith("XCLIP") else "sdpa",
+        attn_implementation="sdpa",
         **config,
     )
     if report["missing_keys"]:

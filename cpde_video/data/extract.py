@@ -14,9 +14,9 @@ from cpde_core.reports.progress import progress
 from cpde_core.reports.tables import csv_rows, text_table
 from cpde_core.settings import DataSettings, Settings
 from cpde_video.data.catalogue import CatalogueEntry, build_catalogue
+from cpde_video.data.reading import reading_clips
 from cpde_video.data.store import FrameStore, MissingClip, StoredClip, StoreHeader
 from cpde_video.decoding.frame_folder import frame_files
-from cpde_video.decoding.pool import reading_clips
 from cpde_video.decoding.source import MAX_SAMPLED_FRAMES, Decoder, VideoError
 
 logger = logging.getLogger(__name__)

@@ -29,6 +29,11 @@ def clips_under(root: Path, frame_folder_depth: int = 1) -> Iterator[Path]:
     search.report(root)
 
 
+def clips_in(path: Path) -> list[Path]:
+    """A folder's clips. Anything else, an empty folder too, stays as it is, to be read or reported."""
+    return (list(clips_under(path, frame_folder_depth=0)) if path.is_dir() else []) or [path]
+
+
 class ClipSearch:
     """Goes through any number of folders, and remembers what it skips."""
 

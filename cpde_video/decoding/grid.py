@@ -11,11 +11,10 @@ import av
 
 from cpde_core.errors import CpdeError
 from cpde_core.parallel import core_count
-from cpde_video.decoding.clip import Clip
 from cpde_video.decoding.decode import ROUNDING_SECONDS, Decoding, TimedFrame
 from cpde_video.decoding.faults import Faults, Stretch, span_of
 from cpde_video.decoding.frame_folder import FrameFolder
-from cpde_video.decoding.frames import Frames, GridFrame
+from cpde_video.decoding.frames import GridFrame
 from cpde_video.decoding.packets import Playback
 from cpde_video.decoding.rgb import Converter
 from cpde_video.decoding.source import MAX_SECONDS, MAX_THREADS, VideoError, VideoRange, content_of
@@ -86,14 +85,6 @@ def read_grid(
         if (is_empty and not first_step and steps.first < steps.stop) or playback.clock.end <= span.start:
             raise VideoError(source, playback.why_empty())
         playback.faults.report()
-
-
-def grid_frames(path: Path, step_seconds: float, short_side: int) -> Iterator[bytes]:
-    """A JPEG for every step."""
-    count = 0
-    for frame in read_grid(path, step_seconds, 8192, 0, None):
-        yield from Clip.of(Frames([frame.pixels]), short_side).jpegs * (frame.step + 1 - count)
-        count = frame.step + 1
 
 
 def _with_ends(frames: Iterator[TimedFrame], playback: Playback) -> Iterator[tuple[TimedFrame, float]]:

@@ -4,28 +4,24 @@ import logging
 import os
 import threading
 import weakref
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
 from cpde_core.errors import CpdeError
-from cpde_core.parallel import core_count, ordered_map
+from cpde_core.parallel import core_count
 from cpde_video.decoding.choice import by_time
-from cpde_video.decoding.clip import SHORT_SIDE, Clip, read_clip
 from cpde_video.decoding.frames import Frames, GridFrame
 from cpde_video.decoding.grid import read_grid, video_seconds
 from cpde_video.decoding.read import sample_frames
 from cpde_video.decoding.sampling import Sampling
-from cpde_video.decoding.source import Decoder, Source, VideoError, VideoRange
+from cpde_video.decoding.source import Source, VideoRange
 from cpde_video.decoding.worker import Worker
 
 _MAX_THREADS_A_CLIP = 4
 _MAX_REMEMBERED_WARNINGS = 4096
-# Small clips are cheap to hold, and a long queue keeps the other workers busy behind a slow file.
-_AHEAD_PER_WORKER = 16
 
 
 class Decoders:
@@ -147,31 +143,3 @@ class _Crew:
 
 def _log(name: str, level: int, message: str) -> None:
     logging.getLogger(name).log(level, "%s", message)
-
-
-@contextmanager
-def reading_clips(
-    sources: Sequence[Path | VideoRange],
-    count: int,
-    decoder: Decoder = "av",
-    short_side: int = SHORT_SIDE,
-    workers: int | None = None,
-) -> Iterator[Iterator[Clip | VideoError]]:
-    """Start decoding at once, and give the clips in order, with an error in place of each bad one."""
-    decoders = Decoders(workers)
-    threads = min(_MAX_THREADS_A_CLIP, max(1, core_count() // max(1, len(sources))))
-
-    def read(source: Path | VideoRange) -> Clip | VideoError:
-        try:
-            return decoders.call(
-                read_clip, source, Sampling(count, decoder=decoder, threads=threads, is_strict=True), short_side
-            )
-        except VideoError as error:
-            return error
-
-    executor = ThreadPoolExecutor(decoders.size)
-    try:
-        yield ordered_map(executor, read, sources, _AHEAD_PER_WORKER * decoders.size)
-    finally:
-        executor.shutdown(wait=False, cancel_futures=True)
-        decoders.close()

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Literal
 
 from cpde_core.errors import CpdeError
-from cpde_video.decoding.frames import Frames
 
 Decoder = Literal["av", "decord"]
 
@@ -50,7 +49,6 @@ class VideoRange:
 
 
 Source = Path | VideoRange | bytes  # bytes are a file's content
-Sample = Frames
 
 
 def content_of(source: Source) -> Path | bytes:

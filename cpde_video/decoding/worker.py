@@ -14,12 +14,10 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from cpde_core.errors import CpdeError
 from cpde_video.decoding.source import Source, VideoError, file_of
-
-logger = logging.getLogger(__name__)
 
 _SIGKILL = 9
 _PATIENCE_SECONDS = 30
@@ -46,27 +44,17 @@ class Worker:
         self.stop = weakref.finalize(self, _end, self._process)
         _WORKERS.add(self)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.stop()
-
     @property
     def is_ready(self) -> bool:
         """False once it has died, or been left in the middle of a job."""
         return not self._is_in_job and self._process.poll() is None
-
-    def call(self, function: Callable[..., Any], source: Source, *arguments: object) -> Any:
-        [result] = self.stream(function, source, *arguments)
-        return result
 
     def stream(
         self,
         function: Callable[..., Any],
         source: Source,
         *arguments: object,
-        log: Callable[[logging.LogRecord], None] = logger.handle,
+        log: Callable[[logging.LogRecord], None],
     ) -> Iterator[Any]:
         """Yield the result of `function(source, *arguments)`, or each item if that is an iterator."""
         path = file_of(source)

@@ -6,6 +6,7 @@ from cpde_core.experiments.results import EvaluationConfig, Results
 from cpde_video.data.store import FrameStore
 from cpde_video.experiments.notices import notices
 from cpde_video.experiments.stored_features import stored_features
+from cpde_video.features.adaptation import adapted
 from cpde_video.features.encoder import Precision
 from cpde_video.features.factory import Pooling, load_model
 from cpde_video.features.preprocessing import Crop
@@ -17,6 +18,7 @@ class EvaluateVideoConfig(EvaluationConfig):
     model: str
     store: Path
     names: bool
+    unlabelled: bool
     pooling: Pooling
     crop: Crop | None
     separate_groups: bool
@@ -30,11 +32,13 @@ def evaluate_video(config: EvaluateVideoConfig) -> Results:
     labels = [clip.label for clip in clips]
     groups = [clip.group or clip.digest for clip in clips] if config.separate_groups else None
     config.check(labels, groups)
-    stored = {"frames": store.header.frames, "short_side": store.header.short_side}
+    stored = store.header.model_dump(include={"frames", "short_side"})
     model = load_model(config.model, config.device, config.precision, config.pooling, crop=config.crop, **stored)
     config = config.for_model(model.classifier)
     config.check_new_to(model.run, labels)
     names = model.class_names(model.name_vectors(sorted(set(labels)))) if config.names else None
+    if config.unlabelled:
+        model = adapted(model, stored_features(model, store, clips))
     embeddings = model.embed(stored_features(model, store, clips))
     results = config.evaluate(embeddings, labels, groups=groups, views=model.head.views, names=names)
     how = [config.model]
@@ -42,6 +46,8 @@ def evaluate_video(config: EvaluateVideoConfig) -> Results:
         how.append("plain mean of frames")
     if config.names:
         how.append("WITH CLASS NAMES as evidence")
+    if config.unlabelled:
+        how.append("ADAPTED to the split's own clips, without their labels")
     title = (
         f"{', '.join(how)}; "
         f"{config.split} split, {len(clips)} clips, {len(missing)} missing; "

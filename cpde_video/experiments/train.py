@@ -47,7 +47,7 @@ def train_video(config: TrainVideoConfig) -> Run:
     labels, val_labels = ([clip.label for clip in clips] for clips in splits)
     if config.crop != "centre" and not config.frozen:
         raise CpdeError("End-to-end training crops at random, and is evaluated at the centre. Give crop=centre.")
-    stored = {"frames": store.header.frames, "short_side": store.header.short_side}
+    stored = store.header.model_dump(include={"frames", "short_side"})
     pretrained = load_model(config.backbone, config.hardware.device, pooling="mean", crop=config.crop, **stored)
     weights = pretrained.encoder.backbone.weights
     recipe = config.model_dump(mode="json", include={"seed", "frozen", "augment", "head", "train"}) | {
@@ -103,9 +103,11 @@ def _assemble(
         return FeatureExamples(features, [clip.label for clip in clips])
 
     training, validation = map(examples, splits)
-    network = None if config.frozen else backbone.load()
+    network = None if config.frozen else backbone.load(store.header.frames)
     torch.manual_seed(config.seed)
-    temporal = untrained_head(config.temporal, pretrained.encoder, store.header.frames)
-    primitive_count = temporal.primitives(temporal(torch.zeros(1, store.header.frames, backbone.channels))).shape[1]
+    temporal = untrained_head(config.temporal, pretrained.encoder)
+    primitive_count = temporal.primitives(
+        temporal(torch.zeros(1, store.header.frames, backbone.layout.channels))
+    ).shape[1]
     head = PrimitiveHead(primitive_count, len(training.classes), config.head)
     return VideoMethod(network, temporal, head), training, validation

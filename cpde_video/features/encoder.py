@@ -11,6 +11,7 @@ from torch import Tensor
 
 from cpde_core.errors import CpdeError
 from cpde_core.io.tensor_files import load_weights
+from cpde_core.memory import reporting_out_of_memory
 from cpde_core.training.hardware import choose_device, has_fast_bfloat16
 from cpde_video.backbones.base import Backbone, Network
 from cpde_video.backbones.presets import preset_with_hash
@@ -39,11 +40,17 @@ class FrameEncoder:
     """
 
     def __init__(
-        self, backbone: Backbone, device: str = "auto", precision: Precision = "auto", tuned: TunedWeights | None = None
+        self,
+        backbone: Backbone,
+        frames: int,
+        device: str = "auto",
+        precision: Precision = "auto",
+        tuned: TunedWeights | None = None,
     ) -> None:
         if precision not in get_args(Precision):
             raise CpdeError(f"Unknown precision {precision!r}. Use {', '.join(get_args(Precision))}.")
         self.backbone = backbone
+        self.frames = frames
         self.device = choose_device(device)
         self.tuned = tuned
         self.preset = None if tuned else preset_with_hash(backbone.weights.sha256)
@@ -66,7 +73,7 @@ class FrameEncoder:
         """The PyTorch module, through which gradients can be traced."""
         with self._building:
             if self._network is None:
-                network = self.backbone.load()
+                network = self.backbone.load(self.frames)
                 if self.tuned:
                     load_weights(network, self.tuned.state, self.tuned.source)
                 self._network = network.for_inference(self.device, getattr(torch, self.precision))
@@ -75,4 +82,5 @@ class FrameEncoder:
     @torch.no_grad()
     def __call__(self, inputs: Tensor) -> Tensor:
         """[B, T, 3, size, size] in 0..255 → float32 [B, T, channels], on the CPU."""
-        return self.network(inputs.to(self.device)).float().cpu()
+        with reporting_out_of_memory("Close other programs, take fewer frames, or use the device cpu."):
+            return self.network(inputs.to(self.device)).cpu()

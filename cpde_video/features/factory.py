@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 from torch import Tensor
@@ -15,11 +15,12 @@ from cpde_core.training.runs import Run
 from cpde_video.backbones.presets import preset_named
 from cpde_video.backbones.registry import find_backbone
 from cpde_video.decoding.source import MAX_SAMPLED_FRAMES
-from cpde_video.features.constants import load_constants
+from cpde_video.features.constants import Constants, load_constants
 from cpde_video.features.encoder import FrameEncoder, Precision, TunedWeights
 from cpde_video.features.heads.base import TemporalHead
 from cpde_video.features.heads.recipe import Recipe
 from cpde_video.features.heads.registry import TemporalSettings, build_head
+from cpde_video.features.heads.statistics import StatisticsHead
 from cpde_video.features.model import VideoModel
 from cpde_video.features.preprocessing import Crop, Preprocessing
 from cpde_video.features.version_1 import head_from_version_1
@@ -45,7 +46,7 @@ def load_model(
     device: str = "auto",
     precision: Precision = "auto",
     pooling: Pooling = "statistics",
-    **preprocessing: object,
+    **preprocessing: Any,
 ) -> VideoModel:
     """From a preset, a model's name, or the folder of weights or of a run.
 
@@ -58,32 +59,31 @@ def load_model(
     if run and pooling != "mean":
         return _trained_model(run, device, precision, changes)
     backbone = find_backbone(str(run.folder / BACKBONE_FOLDER) if run else name)
-    encoder, preset = FrameEncoder(backbone, device, precision), preset_named(name)
     own = {"frames": backbone.frames, "crop": "centre" if pooling == "mean" else "motion"}
     chosen = Preprocessing.parse(own | changes)
+    encoder, preset = FrameEncoder(backbone, chosen.frames, device, precision), preset_named(name)
     return VideoModel(
         name=preset.name if preset else str(Path(name).resolve()) if Path(name).is_dir() else name,
         sha256=backbone.weights.sha256,
         preprocessing=chosen,
         encoder=encoder,
-        head=untrained_head(TemporalSettings(kind=pooling), encoder, chosen.frames).eval().requires_grad_(False),
-        classifier="prototype" if pooling == "mean" else "auto",
+        head=untrained_head(TemporalSettings(kind=pooling), encoder).eval().requires_grad_(False),
+        classifier="prototype" if pooling == "mean" else "ridge",
     )
 
 
-def untrained_head(settings: TemporalSettings, encoder: FrameEncoder, frames: int) -> TemporalHead:
+def untrained_head(settings: TemporalSettings, encoder: FrameEncoder) -> TemporalHead:
     """With the preset's constants, if it takes any."""
-    constants = load_constants(encoder)
-    head = build_head(settings, encoder.backbone.channels, frames, constants.recipe)
+    constants = load_constants(encoder) if settings.has_views else Constants(Recipe(), {})
+    head = build_head(settings, encoder.backbone.layout, encoder.frames, constants.recipe)
     head.load_state_dict(constants.head_state, strict=False)
     return head
 
 
 def with_constants(model: VideoModel, recipe: Recipe, constants: dict[str, Tensor], source: object) -> VideoModel:
     """The same pretrained model, with a recogniser's own constants."""
-    settings, channels = TemporalSettings(kind="statistics"), model.encoder.backbone.channels
-    head = build_head(settings, channels, model.preprocessing.frames, recipe)
-    load_weights(head, constants, source)
+    head = StatisticsHead(model.encoder.backbone.layout, model.preprocessing.frames, recipe)
+    load_weights(head, head.state_dict() | constants, source)
     return replace(model, head=head.eval())
 
 
@@ -94,14 +94,14 @@ def _trained_model(run: Run, device: str, precision: Precision, changes: dict[st
     preprocessing = Preprocessing.parse(settings.model_dump(include={"frames", "short_side", "crop"}) | changes)
     recipe, head_state = settings.recipe, under("temporal.", state)
     if recipe is None and settings.temporal.has_views:
-        recipe, head_state = head_from_version_1(head_state, backbone.channels)
-    head = build_head(settings.temporal, backbone.channels, preprocessing.frames, recipe)
+        recipe, head_state = head_from_version_1(head_state, backbone.layout.pooled, settings.frames)
+    head = build_head(settings.temporal, backbone.layout, preprocessing.frames, recipe)
     load_weights(head, head_state, run.folder)
     return VideoModel(
         name=str(run.folder.resolve()),
         sha256=hash_values(backbone.weights.sha256, sha256),
         preprocessing=preprocessing,
-        encoder=FrameEncoder(backbone, device, precision, tuned),
+        encoder=FrameEncoder(backbone, preprocessing.frames, device, precision, tuned),
         head=head.eval().requires_grad_(False),
         classifier=run.training_settings().validation.classifier,
         run=run,

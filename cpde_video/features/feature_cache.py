@@ -17,7 +17,7 @@ class FeatureCache:
     def __init__(self, encoder: FrameEncoder, preprocessing: Preprocessing) -> None:
         name = encoder.preset.name if encoder.preset else type(encoder.backbone).__name__.lower()
         self._cache = Cache(f"features-{name}-{encoder.precision}", encoder.cache_key, preprocessing.cache_key)
-        self._channels = encoder.backbone.channels
+        self._channels = encoder.backbone.layout.channels
 
     def get(self, digest: str) -> Tensor | None:
         stored = self._cache.get(digest)

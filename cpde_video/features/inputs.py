@@ -55,7 +55,7 @@ def sample_frames(clip: Any, count: int, decoders: Decoders) -> Frames:
             raise CpdeError("The frames of a clip must all have one size.")
         return Frames(pictures)
     if not isinstance(video, np.ndarray | Tensor) or video.ndim != 4 or 0 in video.shape:
-        found = f"an array {list(video.shape)}" if hasattr(video, "shape") else type(video).__name__
+        found = f"an array {list(video.shape)}" if isinstance(video, np.ndarray | Tensor) else type(video).__name__
         raise CpdeError(f"A clip is {_FORMS}, not {found}.")
     return Frames(list(_as_bytes(_sample_array(video, count))))
 

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from cpde_core.errors import CpdeError
+from cpde_core.fewshot.calibration import CalibrationPriors
 from cpde_core.fewshot.classifiers import ClassifierName
 from cpde_core.fewshot.names import ClassNames
 from cpde_core.parallel import batched
@@ -49,19 +50,27 @@ class VideoModel:
         """What the backbone sees, [T, 3, size, size]."""
         return self.preprocessing.inputs(clip, self.encoder.backbone.size)
 
-    def encode(self, sources: Sequence[T], read: Callable[[T], Clip], cached: bool) -> Generator[Encoded, None, None]:
+    def encode(
+        self, sources: Sequence[T], read: Callable[[T], Clip], cached: bool, quiet: bool = False
+    ) -> Generator[Encoded, None, None]:
         """`read` each source, on all cores, and yield it with its frame features [T, D], or else its error."""
         cache = FeatureCache(self.encoder, self.preprocessing) if cached else None
         batches = list(batched(sources, self.encoder.batch_size))
         results = in_lanes(lambda batch: self._encode_batch(batch, read, cache), batches, len(batches))
         with closing(results):
             flat = (result for batch in results for result in batch)
-            yield from progress(flat, "Embedding", "clips", total=len(sources)) if len(sources) > 1 else flat
+            yield from (
+                progress(flat, "Embedding", "clips", total=len(sources)) if len(sources) > 1 and not quiet else flat
+            )
 
     def embed(self, features: Iterable[Tensor]) -> Tensor:
         """Frame features, each [T, D] → embeddings [N, channels]."""
         embeddings = [self.head(torch.stack(batch)) for batch in batched(features, _CLIPS_PER_HEAD_BATCH)]
         return torch.cat(embeddings) if embeddings else torch.empty(0, sum(view.channels for view in self.head.views))
+
+    @property
+    def calibration_priors(self) -> CalibrationPriors:
+        return self.head.recipe.calibration if isinstance(self.head, StatisticsHead) else CalibrationPriors()
 
     @property
     def reads_names(self) -> bool:
@@ -72,6 +81,7 @@ class VideoModel:
         if not (self.reads_names and isinstance(self.head, StatisticsHead)):
             raise CpdeError("Class names can be used only with xclip or siglip, or a kinetics_modern run on them.")
         centre = load_constants(self.encoder).text_centre
+        assert centre is not None
         return self.head.name_vectors(text_features(self.encoder.backbone, names) - centre)
 
     def class_names(self, name_vectors: Tensor) -> ClassNames:

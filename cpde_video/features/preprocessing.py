@@ -12,7 +12,7 @@ from cpde_core.settings import Settings
 from cpde_video.decoding.clip import SHORT_SIDE, Clip
 from cpde_video.decoding.frames import Frames
 from cpde_video.decoding.source import MAX_SAMPLED_FRAMES
-from cpde_video.features.crop import brighten, centre_box, cut_out, motion_boxes, resize
+from cpde_video.features.crop import brighten, centre_box, cut_out, motion_box, resize
 from cpde_video.features.region import Box, Region
 
 Crop = Literal["motion", "centre"]
@@ -31,7 +31,7 @@ class Preprocessing(Settings):
     Attributes:
         frames: How many to take from a clip.
         short_side: Larger frames are shrunk to this.
-        crop: `motion` follows what moves, and brightens dark clips. `centre` is the papers' central square.
+        crop: `motion` is the part that moves, and brightens dark clips. `centre` is the papers' central square.
         region: Nothing outside it is seen.
     """
 
@@ -50,28 +50,26 @@ class Preprocessing(Settings):
         if self.crop == "centre" or min(frames.pixels[0].shape[:2]) <= self.short_side:
             return Clip.of(frames, self.short_side)
         pixels = _stack(frames)
-        return CroppedClip.of(
-            replace(frames, pixels=list(cut_out(pixels, self.boxes(pixels)).numpy())), self.short_side
-        )
+        moving = replace(frames, pixels=list(cut_out(pixels, motion_box(pixels)).numpy()))
+        return CroppedClip.of(moving, self.short_side)
 
     def inputs(self, clip: Clip, size: int) -> Tensor:
-        """What the backbone sees: uint8 [T, 3, size, size]."""
+        """What the backbone sees: [T, 3, size, size] in 0..255."""
         pixels = torch.from_numpy(clip.pixels())
-        return brighten(resize(pixels, size)) if isinstance(clip, CroppedClip) else self.cropped(pixels, size)
+        return self.fitted(pixels if isinstance(clip, CroppedClip) else cut_out(pixels, self.box(pixels)), size)
 
-    def cropped(self, pixels: Tensor, size: int) -> Tensor:
-        """`inputs`, straight from the watched pixels, uint8 [T, H, W, 3]."""
-        resized = resize(cut_out(pixels, self.boxes(pixels)), size)
-        return brighten(resized) if self.crop == "motion" else resized
+    def box(self, pixels: Tensor) -> Tensor:
+        """The crop of the watched pixels, uint8 [T, H, W, 3]."""
+        return motion_box(pixels) if self.crop == "motion" else centre_box(pixels)
 
-    def boxes(self, pixels: Tensor) -> Tensor:
-        """Each frame's crop of the watched pixels: [T, 4] as left, top, right, bottom."""
-        return motion_boxes(pixels) if self.crop == "motion" else centre_box(pixels)
+    def fitted(self, cropped: Tensor, size: int) -> Tensor:
+        """`inputs`, from pixels that are already cropped."""
+        return brighten(resize(cropped, size)) if self.crop == "motion" else resize(cropped, size, "bicubic")
 
-    def used_boxes(self, frames: Frames) -> Tensor:
-        """`boxes`, in the pixels of the whole `frames`."""
+    def used_box(self, frames: Frames) -> Tensor:
+        """`box`, in the pixels of the whole `frames`."""
         left, top, _, _ = self._region_box(frames)
-        return self.boxes(_stack(self.watched(frames))) + torch.tensor([left, top, left, top])
+        return self.box(_stack(self.watched(frames))) + torch.tensor([left, top, left, top])
 
     def watched(self, frames: Frames) -> Frames:
         """Only the region."""

@@ -6,27 +6,30 @@ import torch
 from torch import Tensor
 
 from cpde_core.fewshot.names import NamePriors
-from cpde_video.features.heads.recipe import Recipe, Weighting
-from cpde_video.features.heads.statistics import WHITENED_DIRECTIONS
+from cpde_core.fewshot.views import Weighting
+from cpde_video.features.heads.recipe import Recipe
 
 
-def head_from_version_1(state: dict[str, Tensor], channels: int) -> tuple[Recipe, dict[str, Tensor]]:
-    """The recipe and the whole state of a statistics head. `state` is empty for a model without constants."""
-    zeros = {"centre": (channels,), "nuisance": (WHITENED_DIRECTIONS, channels), "change_centre": (channels,)}
-    state = {name: torch.zeros(shape) for name, shape in zeros.items()} | state
+def head_from_version_1(state: dict[str, Tensor], channels: int, frames: int) -> tuple[Recipe, dict[str, Tensor]]:
+    """The recipe and the state of a statistics head. `state` is empty for a model without constants."""
     # Appearance and 0.4 of change formed one unit vector, which names were compared with.
-    change = 0.4**2 if state["change_centre"].any() else 0
+    change = 0.4**2 if "change_centre" in state and state["change_centre"].any() else 0
     length = math.sqrt(1 + change)
-    views = {
-        "appearance": Weighting(weight=1 / length**2),
-        "change": Weighting(weight=change / length**2),
-        "order": Weighting(weight=0.15, gain=4),
-    }
     names = NamePriors(
-        view="appearance",
         true_mean=0.21 * length,
         true_spread=0.12 * length,
         false_spread=0.043 * length,
         weight=2.7 / length,
+        baseline=0.105 * length,
     )
-    return Recipe.model_validate({"views": views, "names": names}), state
+    recipe = Recipe(
+        views={
+            "appearance": Weighting(weight=1 / length**2),
+            "change": Weighting(weight=change / length**2),
+            "order": Weighting(weight=0.15, gain=4, rule="contrast"),
+        },
+        order_terms=1,
+        order_floor=0.05 / float(torch.linspace(-1, 1, frames).norm()),
+        names=names,
+    )
+    return recipe, {"scale": torch.ones(channels), "moved_scale": torch.ones(0)} | state

@@ -1,21 +1,18 @@
 """From embeddings of clips to labels, by a user's examples."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-from cpde_core.errors import CpdeError
 from cpde_core.fewshot.calibration import Calibration, familiarity
 from cpde_core.fewshot.support_set import SupportSet
 from cpde_video.features.model import VideoModel
-from cpde_video.recognition.examples import Example, classes_of
+from cpde_video.recognition.knowledge import Knowledge
+from cpde_video.recognition.vetoes import Vetoes
 
-Classifier = Literal["auto", "prototype", "logistic"]
-
-# The z-score of a clip that is more like the examples of "not this" than any action: a familiarity of 0.
+# The z-score of a clip that is vetoed, or most like the examples of "not this": a familiarity of 0.
 _NEVER = 6.0
 
 
@@ -29,31 +26,20 @@ class Prediction:
 class ClipClassifier:
     """Examples of "not this" form a class after the others, which is never named."""
 
-    def __init__(
-        self,
-        model: VideoModel,
-        examples: Sequence[Example],
-        classifier: Classifier,
-        name_vectors: Tensor | None,
-        calibration: Calibration | None = None,
-    ) -> None:
-        self.classes = classes_of(examples)
-        if not self.classes:
-            raise CpdeError("A recogniser needs at least one example of an action.")
+    def __init__(self, model: VideoModel, knowledge: Knowledge, calibration: Calibration | None = None) -> None:
+        self.classes = knowledge.classes
         numbers = {label: number for number, label in enumerate([*self.classes, None])}
-        targets = torch.tensor([numbers[example.label] for example in examples])
-        self._has_background = any(example.label is None for example in examples)
-        self.name_vectors = name_vectors
-        names = None
-        if name_vectors is not None:
+        targets = torch.tensor([numbers[example.label] for example in knowledge.examples])
+        count, names = int(targets.max()) + 1, None
+        if knowledge.name_vectors:
+            vectors = torch.stack([knowledge.name_vectors[label] for label in self.classes])
             # No name fits "not this".
-            names = model.class_names(torch.cat([name_vectors, 0 * name_vectors[: int(self._has_background)]]))
-        embeddings = model.embed(example.features for example in examples)
-        is_lone_class = int(targets.max()) == 0
-        self.support_set = SupportSet(
-            embeddings, targets, model.head.views, names, "prototype" if is_lone_class else classifier
-        )
-        self.calibration = calibration or Calibration.fit(self.support_set)
+            names = model.class_names(F.pad(vectors, (0, 0, 0, count - len(vectors))))
+        embeddings = model.embed(example.features for example in knowledge.examples)
+        classifier = knowledge.classifier if count > 1 else "prototype"
+        self.support_set = SupportSet(embeddings, targets, model.head.views, names, classifier)
+        self.calibration = calibration or Calibration.fit(self.support_set, model.calibration_priors)
+        self.vetoes = Vetoes(self.support_set, knowledge.blanks)
 
     def judge(self, embeddings: Tensor) -> tuple[Tensor, Tensor]:
         """Each embedding's probabilities and z-scores, both [Q, classes]. See `Calibration`."""
@@ -62,8 +48,8 @@ class ClipClassifier:
             scores = self.support_set.scores(embeddings).total
         count = len(self.classes)
         z_scores = self.calibration.z_scores(prototype_scores[:, :count])
-        is_background = scores.argmax(1, keepdim=True) == count
-        return self.calibration.probabilities(scores[:, :count]), z_scores.masked_fill(is_background, -_NEVER)
+        is_none = (scores.argmax(1) == count) | self.vetoes(embeddings)
+        return self.calibration.probabilities(scores[:, :count]), z_scores.masked_fill(is_none[:, None], -_NEVER)
 
     def classify(self, embeddings: Tensor, threshold: float) -> list[Prediction]:
         predictions = []

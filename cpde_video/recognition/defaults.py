@@ -4,7 +4,7 @@ from numbers import Real
 
 from cpde_core.errors import CpdeError
 
-DEFAULT_MODEL = "siglip"
+DEFAULT_MODEL = "xclip"
 
 # Clips given to `predict` are mostly of taught classes, while much of a long video is not.
 PREDICT_THRESHOLD = 0.03

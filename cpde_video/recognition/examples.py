@@ -34,7 +34,7 @@ def classes_of(examples: Iterable[Example]) -> list[str]:
     return sorted({example.label for example in examples if example.label})
 
 
-def merge(known: Sequence[Example], new: Iterable[Example]) -> list[Example]:
+def merge(known: Sequence[Example], new: Iterable[Example]) -> tuple[Example, ...]:
     """Each clip once, as a copy would count twice and find itself when it is held out. The later label wins."""
     examples = {example.digest: example for example in known}
     for example in new:
@@ -44,7 +44,7 @@ def merge(known: Sequence[Example], new: Iterable[Example]) -> list[Example]:
             labels = earlier.label or NOT_THIS, example.label or NOT_THIS
             logger.warning("%s%s was taught as %r, and is now %r.", example.name, same, *labels)
         examples[example.digest] = example if earlier.label != example.label else earlier
-    return list(examples.values())
+    return tuple(examples.values())
 
 
 def select(examples: Sequence[Example], selectors: Iterable[Selector]) -> set[Example]:

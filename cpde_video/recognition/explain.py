@@ -52,7 +52,7 @@ def explain_clip(
     remainders = {"The other channels": sum(by_view.values()) - sum(each.contribution for each in primitives)}
     if support_set.names is not None:
         remainders["The class's name"] = parts.name
-    if support_set.classifier != "prototype":
+    if support_set.classifier == "logistic":
         remainders["The intercept"] = parts.intercept
 
     def evidence(inputs: Tensor) -> Tensor:
@@ -85,7 +85,7 @@ def _match(model: VideoModel, example: Example) -> Match:
 def _primitives(
     model: VideoModel, parts: ScoreParts, embedding: Tensor, query: TracedClip, example: TracedClip | None
 ) -> list[Primitive]:
-    """In a view with frames, a primitive is one channel in all of them."""
+    """In a view with rows, a primitive is one channel in all of them."""
     views = model.head.views
     contributions = split_views(parts.channels, views)
     candidates = [
@@ -112,7 +112,7 @@ def _primitives(
 
 
 def _by_channel(view: View, values: Tensor) -> Tensor:
-    return values.view(view.frames or 1, -1)
+    return values.view(view.rows or 1, -1)
 
 
 def _largest(values: Tensor) -> list[tuple[float, int]]:

@@ -32,11 +32,10 @@ def spotlight(preprocessing: Preprocessing, frames: Frames, footage: Frames) -> 
     height, width = frames.pixels[0].shape[:2]
     scale = _LONGEST_SIDE / max(width * frames.pixel_aspect, height)
     size = max(1, round(scale * width * frames.pixel_aspect)), max(1, round(scale * height))
-    boxes = preprocessing.used_boxes(frames).numpy() * np.tile([size[0] / width, size[1] / height], 2)
-    known, shown = ((np.arange(count) + 0.5) / count for count in (len(boxes), len(footage.pixels)))
+    box = preprocessing.used_box(frames).numpy() * np.tile([size[0] / width, size[1] / height], 2)
+    left, top, right, bottom = box.round().astype(int).tolist()
     pictures = []
-    for time, pixels in zip(shown, footage.pixels, strict=True):
-        left, top, right, bottom = (round(np.interp(time, known, edge)) for edge in boxes.T)
+    for pixels in footage.pixels:
         whole = Image.fromarray(pixels).resize(size, reducing_gap=2)
         picture = whole.point(lambda level: level // 2)
         picture.paste(whole.crop((left, top, right, bottom)), (left, top))

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, get_args
+from typing import TYPE_CHECKING, Any, Self, cast, get_args
 
 import torch
 from torch import Tensor
@@ -24,12 +24,14 @@ from cpde_video.features.model import VideoModel, unless_error
 from cpde_video.features.preprocessing import Crop
 from cpde_video.features.reader import read_features, read_frames_for
 from cpde_video.footage.scan import scan_video
-from cpde_video.recognition.classifier import Classifier, ClipClassifier, Prediction
+from cpde_video.recognition.classifier import ClipClassifier, Prediction
 from cpde_video.recognition.defaults import DEFAULT_MODEL, PREDICT_THRESHOLD, SCAN_THRESHOLD, check_threshold
 from cpde_video.recognition.examples import Example, Selector, classes_of, merge, select
+from cpde_video.recognition.knowledge import Classifier, Knowledge
 from cpde_video.recognition.storage import StoredRecognizer
 from cpde_video.recognition.teaching import (
     Teaching,
+    adapted_to,
     as_annotations,
     as_label,
     check_count,
@@ -38,6 +40,7 @@ from cpde_video.recognition.teaching import (
     labeled_clips,
     name_of,
 )
+from cpde_video.recognition.vetoes import blank_appearances
 from cpde_video.reporting.timeline import Timeline
 
 if TYPE_CHECKING:
@@ -59,18 +62,13 @@ class ActionRecognizer:
     def __init__(
         self,
         model: VideoModel,
-        examples: Sequence[Example],
-        classifier: Classifier,
-        name_vectors: Tensor | None,
+        knowledge: Knowledge,
         calibration: Calibration | None = None,
         decoders: Decoders | None = None,
     ) -> None:
-        if classifier not in get_args(Classifier):
-            raise CpdeError(f"Unknown classifier {classifier!r}. Use {', '.join(get_args(Classifier))}.")
         self.model = model
-        self.examples = tuple(examples)
-        self.classifier = classifier
-        self.clip_classifier = ClipClassifier(model, examples, classifier, name_vectors, calibration)
+        self.knowledge = knowledge
+        self.clip_classifier = ClipClassifier(model, knowledge, calibration)
         self.decoders = decoders or Decoders()
 
     def __enter__(self) -> Self:
@@ -85,7 +83,11 @@ class ActionRecognizer:
 
     @property
     def classes(self) -> list[str]:
-        return list(self.clip_classifier.classes)
+        return self.knowledge.classes
+
+    @property
+    def examples(self) -> tuple[Example, ...]:
+        return self.knowledge.examples
 
     @property
     def views(self) -> Views:
@@ -102,6 +104,7 @@ class ActionRecognizer:
         frames: int | None = None,
         crop: Crop | None = None,
         region: str | Sequence[float] | None = None,
+        unlabelled: Clips | None = None,
         names: bool = True,
         thumbnails: bool = True,
         device: str = "auto",
@@ -111,10 +114,11 @@ class ActionRecognizer:
 
         Args:
             model: A preset, a model's name, or the folder of weights or of a training run.
-            classifier: By default `auto`, which goes by the numbers of clips. A run keeps its own.
+            classifier: By default `ridge`, or the one that a run was validated with.
             frames: How many to take from each clip; by default the model's own number.
             crop: `motion` or `centre`; by default `motion`, or a run's own.
             region: X, Y, width and height of the only part of the frame to watch.
+            unlabelled: More clips from the same camera, or folders of them, to which the model adapts.
             names: Use the class names as evidence, if the model reads text and the examples bear them out.
             thumbnails: Keep small pictures of the examples, for `explain`.
         """
@@ -123,10 +127,12 @@ class ActionRecognizer:
         watched = drawn_region(annotations.region if region is None else region, clips, decoders)
         decoders.start()
         loaded = load_model(model, device, precision, frames=frames, crop=crop, region=watched)
+        if unlabelled is not None:
+            loaded = adapted_to(loaded, decoders, unlabelled)
         taught = merge([], embed_examples(loaded, decoders, clips, [], thumbnails))
-        name_vectors = loaded.name_vectors(classes_of(taught)) if names and loaded.reads_names else None
-        own_classifier: Classifier = "prototype" if loaded.classifier == "prototype" else "auto"
-        return cls(loaded, taught, classifier or own_classifier, name_vectors, decoders=decoders)
+        own_classifier = cast(Classifier, loaded.classifier) if loaded.classifier in get_args(Classifier) else "auto"
+        knowledge = Knowledge(taught, classifier or own_classifier, {}, blank_appearances(loaded))
+        return cls(loaded, knowledge.with_names(loaded, names), decoders=decoders)
 
     from_folder = from_examples
 
@@ -139,23 +145,25 @@ class ActionRecognizer:
         check_count(clips, self.examples)
         thumbnails = any(example.thumbnails for example in self.examples) if thumbnails is None else thumbnails
         added = embed_examples(self.model, self.decoders, clips, self.examples, thumbnails)
-        return self._with(merge(self.examples, added))
+        return self._with(examples=merge(self.examples, added))
 
     def without_examples(self, *which: Selector) -> Self:
         """Drop examples, each given as itself, by its number from 1 or its name, or by the label of its class."""
         dropped = select(self.examples, which)
-        return self._with([example for example in self.examples if example not in dropped])
+        return self._with(examples=tuple(example for example in self.examples if example not in dropped))
 
     def relabeled(self, which: Selector, label: str) -> Self:
         """Give an example, or a whole class, another label. That renames a class, or merges two."""
         chosen = select(self.examples, [which])
         others = classes_of(example for example in self.examples if example not in chosen)
         [spelt] = Annotations((LabeledClip(as_label(label), None),)).spelt_like(others).clips
-        return self._with([replace(each, label=spelt.label) if each in chosen else each for each in self.examples])
+        return self._with(
+            examples=tuple(replace(each, label=spelt.label) if each in chosen else each for each in self.examples)
+        )
 
     def with_settings(self, *, classifier: Classifier | None = None, names: bool | None = None) -> Self:
         """The same examples under another classifier, or with or without their names as evidence."""
-        return self._with(self.examples, classifier, names)
+        return self._with(names, classifier=classifier or self.knowledge.classifier)
 
     def embed(self, clips: Clips) -> Tensor:
         """Return float32 [clips, channels], which `views` divides. Takes what `predict` takes."""
@@ -224,12 +232,9 @@ class ActionRecognizer:
 
     def save(self, path: str | PathLike[str], *, thumbnails: bool = True) -> None:
         """Write one file, which works elsewhere without the example clips. It replaces no file but a recogniser."""
-        examples = [example if thumbnails else replace(example, thumbnails=None) for example in self.examples]
-        classifier = self.clip_classifier
-        stored = StoredRecognizer.of(
-            self.model, examples, self.classifier, classifier.name_vectors, classifier.calibration
-        )
-        stored.save(_as_path(path))
+        examples = tuple(example if thumbnails else replace(example, thumbnails=None) for example in self.examples)
+        knowledge = replace(self.knowledge, examples=examples)
+        StoredRecognizer.of(self.model, knowledge, self.clip_classifier.calibration).save(_as_path(path))
 
     @classmethod
     def load(
@@ -243,22 +248,12 @@ class ActionRecognizer:
         """`model` says where the same weights now lie, if they were a folder that has moved."""
         stored = StoredRecognizer.load(_as_path(path))
         loaded = stored.model(Path(path), model, device, precision)
-        return cls(loaded, stored.examples, stored.header.classifier, stored.name_vectors, stored.header.calibration)
+        return cls(loaded, stored.knowledge, stored.header.calibration)
 
-    def _with(
-        self, examples: Sequence[Example], classifier: Classifier | None = None, names: bool | None = None
-    ) -> Self:
-        classes, name_vectors = classes_of(examples), self.clip_classifier.name_vectors
-        if not classes:
-            raise CpdeError("That would leave the recogniser without an example of any action.")
-        known = {} if name_vectors is None else dict(zip(self.classes, name_vectors, strict=True))
-        if names is False or not (known or (names and self.model.reads_names)):
-            name_vectors = None
-        else:
-            if new := [label for label in classes if label not in known]:
-                known |= zip(new, self.model.name_vectors(new), strict=True)
-            name_vectors = torch.stack([known[label] for label in classes])
-        return type(self)(self.model, examples, classifier or self.classifier, name_vectors, decoders=self.decoders)
+    def _with(self, names: bool | None = None, **changes: Any) -> Self:
+        names = bool(self.knowledge.name_vectors) if names is None else names
+        knowledge = replace(self.knowledge, **changes).with_names(self.model, names)
+        return type(self)(self.model, knowledge, decoders=self.decoders)
 
     def _warn_of_footage(self, clip: Any, seconds: float | None) -> None:
         longest = max(example.seconds or 0 for example in self.examples)

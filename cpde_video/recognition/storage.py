@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import torch
+import torch.nn.functional as F
 from pydantic import Field
 from torch import Tensor
 
@@ -25,8 +26,8 @@ from cpde_video.features.heads.statistics import StatisticsHead
 from cpde_video.features.model import VideoModel
 from cpde_video.features.preprocessing import Preprocessing
 from cpde_video.features.version_1 import head_from_version_1
-from cpde_video.recognition.classifier import Classifier
-from cpde_video.recognition.examples import Example
+from cpde_video.recognition.examples import Example, classes_of
+from cpde_video.recognition.knowledge import Classifier, Knowledge
 
 logger = logging.getLogger(__name__)
 
@@ -40,15 +41,18 @@ class ExampleRecord(Settings):
 
 def _from_version_1(fields: dict[str, Any], tensors: dict[str, Any]) -> None:
     settings, head = fields.pop("settings"), under("head.", tensors)
+    channels = tensors["features"].shape[2]
+    # No motion was measured, and no blanks were seen, so nothing is vetoed.
+    tensors["features"] = F.pad(tensors["features"], (0, 1))
     fields["preprocessing"] = {"frames": settings["frames"], "short_side": settings["short_side"], "crop": "centre"}
     fields["recipe"] = None
     if settings["temporal"]["kind"] == "statistics":
-        recipe, head = head_from_version_1(head, tensors["features"].shape[2])
+        recipe, head = head_from_version_1(head, channels, settings["frames"])
         fields["recipe"] = recipe.model_dump()
     tensors |= {f"head.{name}": value for name, value in head.items()}
     fields["calibration"]["logit_scale"] = fields["calibration"].pop("sharpness")
     if "name_vectors" in tensors:
-        tensors["name_vectors"] = tensors["name_vectors"][:, : tensors["features"].shape[2]]
+        tensors["name_vectors"] = tensors["name_vectors"][:, :channels]
 
 
 class RecognizerHeader(Header):
@@ -69,20 +73,12 @@ class RecognizerHeader(Header):
 @dataclass(frozen=True)
 class StoredRecognizer:
     header: RecognizerHeader
-    examples: list[Example]
+    knowledge: Knowledge
     # The head's constants travel with the examples, so that a later release's cannot change the answers.
     constants: dict[str, Tensor]
-    name_vectors: Tensor | None
 
     @classmethod
-    def of(
-        cls,
-        model: VideoModel,
-        examples: list[Example],
-        classifier: Classifier,
-        name_vectors: Tensor | None,
-        calibration: Calibration,
-    ) -> Self:
+    def of(cls, model: VideoModel, knowledge: Knowledge, calibration: Calibration) -> Self:
         own_head = model.head if isinstance(model.head, StatisticsHead) and not model.run else None
         header = RecognizerHeader(
             model=model.name,
@@ -90,11 +86,12 @@ class StoredRecognizer:
             preprocessing=model.preprocessing,
             recipe=own_head.recipe if own_head else None,
             precision=model.encoder.precision,
-            classifier=classifier,
+            classifier=knowledge.classifier,
             calibration=calibration,
-            examples=[ExampleRecord.model_validate(example, from_attributes=True) for example in examples],
+            examples=[ExampleRecord.model_validate(each, from_attributes=True) for each in knowledge.examples],
         )
-        return cls(header, examples, own_head.state_dict() if own_head else {}, name_vectors)
+        state = own_head.state_dict() if own_head else {}
+        return cls(header, knowledge, {name: value for name, value in state.items() if value.any()})
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -104,22 +101,26 @@ class StoredRecognizer:
         thumbnails = {
             int(key): Clip.unpack(data.numpy().tobytes()) for key, data in under("thumbnails.", tensors).items()
         }
-        examples = [
-            Example(**record.model_dump(), features=tensors["features"][number], thumbnails=thumbnails.get(number))
+        examples = tuple(
+            Example(**dict(record), features=tensors["features"][number], thumbnails=thumbnails.get(number))
             for number, record in enumerate(header.examples)
-        ]
-        return cls(header, examples, under("head.", tensors), tensors.get("name_vectors"))
+        )
+        name_vectors = dict(zip(classes_of(examples), tensors.get("name_vectors", ()), strict=False))
+        knowledge = Knowledge(examples, header.classifier, name_vectors, tensors.get("blanks", torch.empty(0)))
+        return cls(header, knowledge, under("head.", tensors))
 
     def save(self, path: Path) -> None:
         """A recogniser may be the only copy of its examples, so one that would lose some is kept beside the new."""
-        if (earlier := replaceable_recognizer(path)) and (loss := earlier._loss_to(self)):
+        knowledge = self.knowledge
+        if (earlier := replaceable_recognizer(path)) and (loss := _loss(earlier.knowledge, knowledge)):
             backup = keep_copy(path, lambda number: f"{path.name}.{number}.bak")
             logger.warning("The earlier file has %s that the new one lacks. It is now %s.", loss, backup)
         tensors = {f"head.{name}": value for name, value in self.constants.items()}
-        tensors["features"] = torch.stack([example.features for example in self.examples])
-        if self.name_vectors is not None:
-            tensors["name_vectors"] = self.name_vectors
-        for number, example in enumerate(self.examples):
+        tensors["features"] = torch.stack([example.features for example in knowledge.examples])
+        tensors["blanks"] = knowledge.blanks
+        if knowledge.name_vectors:
+            tensors["name_vectors"] = torch.stack([knowledge.name_vectors[label] for label in knowledge.classes])
+        for number, example in enumerate(knowledge.examples):
             if example.thumbnails:
                 tensors[f"thumbnails.{number}"] = torch.frombuffer(
                     bytearray(example.thumbnails.pack()), dtype=torch.uint8
@@ -135,25 +136,19 @@ class StoredRecognizer:
                 "Copy that folder here, and name it with --model."
             )
         load = partial(load_model, location or header.model, device, **dict(header.preprocessing))
-        model = load(precision)
+        model = load(precision=precision)
         if model.sha256 != header.model_sha256:
             raise CpdeError(
                 f"{path} was made with {header.model} (hash {header.model_sha256[:12]}), but the weights of "
-                f"{model.name} differ (hash {model.sha256[:12]}). Name the original weights with --model, or learn again."
+                f"{model.name} differ (hash {model.sha256[:12]}). "
+                "Name the original weights with --model, or learn again."
             )
         # Only the presets are shown to give features that agree in all precisions.
         if not model.encoder.preset and model.encoder.precision != header.precision:
             if precision != "auto":
                 raise CpdeError(f"{path} was made in {header.precision}. To change that, learn again from the clips.")
-            model = load(header.precision)
+            model = load(precision=header.precision)
         return with_constants(model, header.recipe, self.constants, path) if header.recipe else model
-
-    def _loss_to(self, later: "StoredRecognizer") -> str | None:
-        kept = {example.digest: example for example in later.examples}
-        if dropped := sum(example.digest not in kept for example in self.examples):
-            return f"{dropped} examples" if dropped > 1 else "an example"
-        is_stripped = any(each.thumbnails and not kept[each.digest].thumbnails for each in self.examples)
-        return "thumbnails" if is_stripped else None
 
 
 def replaceable_recognizer(path: Path) -> StoredRecognizer | None:
@@ -165,3 +160,11 @@ def replaceable_recognizer(path: Path) -> StoredRecognizer | None:
         return StoredRecognizer.load(path)
     except CpdeError as error:
         raise CpdeError(f"{error} It is left as it is. Choose another name.") from error
+
+
+def _loss(earlier: Knowledge, later: Knowledge) -> str | None:
+    kept = {example.digest: example for example in later.examples}
+    if dropped := sum(example.digest not in kept for example in earlier.examples):
+        return f"{dropped} examples" if dropped > 1 else "an example"
+    is_stripped = any(each.thumbnails and not kept[each.digest].thumbnails for each in earlier.examples)
+    return "thumbnails" if is_stripped else None

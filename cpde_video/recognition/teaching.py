@@ -12,10 +12,12 @@ from cpde_core.errors import CpdeError, some_of
 from cpde_core.io.folders import normalize_unicode
 from cpde_video.annotations.marks import Annotations, LabeledClip, parse_label
 from cpde_video.annotations.read import read_annotations
+from cpde_video.data.search import clips_in
 from cpde_video.decoding.clip import Clip
 from cpde_video.decoding.frames import Frames
 from cpde_video.decoding.pool import Decoders
-from cpde_video.decoding.source import VideoError, VideoRange
+from cpde_video.decoding.source import VideoError, VideoRange, evenly_spaced
+from cpde_video.features.adaptation import adapted
 from cpde_video.features.inputs import Clips, as_file, as_inputs, sample_frames
 from cpde_video.features.model import VideoModel
 from cpde_video.features.reader import read_features
@@ -27,6 +29,7 @@ logger = logging.getLogger(__name__)
 # A folder or annotation file, several of them, or each label's clips.
 Teaching = str | PathLike[str] | Sequence[str | PathLike[str]] | Mapping[str, Clips] | Annotations
 
+MAX_UNLABELLED = 300
 _THUMBNAIL_SIDE, _THUMBNAIL_QUALITY = 160, 75
 # As a clip, a point event is what happens this long before and after it.
 _POINT_REACH_SECONDS = 0.5
@@ -38,7 +41,7 @@ def as_annotations(teaching: Teaching) -> Annotations:
     if isinstance(teaching, Mapping):
         clips = (LabeledClip(as_label(text), clip) for text, given in teaching.items() for clip in _clips(text, given))
         return Annotations(tuple(clips)).spelt_like([])
-    paths = teaching if isinstance(teaching, list | tuple) else [teaching]
+    paths: list[Any] = list(teaching) if isinstance(teaching, list | tuple) else [teaching]
     if not paths or not all(isinstance(path, str | PathLike) for path in paths):
         raise CpdeError("Give a folder of class folders, a file of annotations, or a mapping from labels to clips.")
     return read_annotations(paths)
@@ -67,6 +70,25 @@ def drawn_region(numbers: Any, clips: Sequence[LabeledClip], decoders: Decoders)
             height, width = frames.pixels[0].shape[:2]
             return region.model_copy(update={"drawn_on": (width * frames.pixel_aspect, height)})
     return region
+
+
+def adapted_to(model: VideoModel, decoders: Decoders, unlabelled: Clips) -> VideoModel:
+    """`unlabelled` may name folders. An even sample of so many clips tells all that more would."""
+    clips = [
+        found
+        for clip in as_inputs(unlabelled)
+        for found in (clips_in(Path(clip)) if isinstance(clip, str | PathLike) else [clip])
+    ]
+    sample = [clips[number] for number in evenly_spaced(len(clips), min(len(clips), MAX_UNLABELLED))]
+    features = []
+    for result in read_features(model, decoders, sample, cached=True):
+        if isinstance(result, VideoError):
+            logger.warning("%s It is left out.", result)
+        else:
+            features.append(result[1])
+    if not features:
+        raise CpdeError("None of the unlabelled clips can be read.")
+    return adapted(model, features)
 
 
 def check_count(clips: Sequence[LabeledClip], known: Sequence[Example]) -> None:

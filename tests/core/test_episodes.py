@@ -2,13 +2,17 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 
-from cpde_core import CpdeError, evaluate_episodes
+from cpde_core import CpdeError, View, evaluate_episodes
+from cpde_core.fewshot import views
 from cpde_core.fewshot.episodes import sample_episodes
 from cpde_core.fewshot.scoring import Scorer
+from cpde_core.fewshot.support_set import SupportSet
+
+VIEWS = [View(name="plain", channels=4, gain=2), View(name="matrix", channels=12, rows=3, gain=2)]
 
 
 def clusters(classes=8, each=12, channels=16, seed=0):
@@ -81,6 +85,32 @@ def test_classifiers_match_scikit_learn(name, reference, way, shot):
             assert np.allclose(ours.softmax(1), reference.predict_proba(inputs[query]), atol=1e-3)
 
 
+@pytest.mark.parametrize("counts", [(3, 3, 3), (1, 9, 2)])
+def test_ridge_matches_scikit_learn(counts):
+    torch.manual_seed(0)
+    targets = torch.arange(3).repeat_interleave(torch.tensor(counts))
+    support, queries = F.normalize(torch.randn(len(targets), 8) + 1), F.normalize(torch.randn(5, 8) + 1)
+    expected = (
+        Ridge(0.05, fit_intercept=False)
+        .fit(support, F.one_hot(targets) - F.one_hot(targets).float().mean(0))
+        .predict(queries)
+    )
+    assert np.allclose(SupportSet(support, targets, classifier="ridge").scores(queries).total, expected, atol=1e-4)
+
+
+def test_the_dynamics_kernel_by_its_formula(monkeypatch):
+    monkeypatch.setattr(views, "_FLOATS_PER_CHUNK", 50)
+    torch.manual_seed(0)
+    first, second = torch.randn(5, 3, 4), torch.randn(2, 3, 4)
+    expected = [[float(np.linalg.norm(x @ y.T)) for y in second] for x in first]
+    assert np.allclose(VIEWS[1].products(first.flatten(1), second.flatten(1)), expected, atol=1e-5)
+
+
+def test_views_must_cover_the_embedding():
+    with pytest.raises(CpdeError, match="16 channels in all, but the embeddings 17"):
+        evaluate_episodes(*clusters(channels=17), views=VIEWS)
+
+
 @pytest.mark.parametrize(("shot", "name"), [(1, "prototype"), (2, "logistic")])
 def test_auto_goes_by_the_shots(shot, name):
     ours, expected = (
@@ -93,7 +123,7 @@ def test_scores_do_not_depend_on_whether_a_gram_matrix_is_kept():
     embeddings, labels = clusters()
     [batch] = sample_episodes(labels.tolist(), 4, 3, 2, 20, seed=0)
     one_hot = torch.eye(4).repeat_interleave(3, 0)
-    direct, cached = (Scorer(embeddings, 4, None, products).scores(batch, one_hot).total for products in (0, 10**9))
+    direct, cached = (Scorer(embeddings, VIEWS, None, products).scores(batch, one_hot).total for products in (0, 10**9))
     assert torch.allclose(direct, cached, atol=1e-5)
 
 

@@ -63,6 +63,12 @@ def test_runs_give_their_results(stored, run):
     assert results == [pytest.approx(row, abs=0.5) for row in ANSWERS["runs"][run]]
 
 
+def test_the_lstm_run_gives_its_embedding(stored):
+    """Its clips' embeddings lie so close that an accuracy would measure rounding."""
+    [embedding] = open_recognizer("lstm").embed("queries/wave.mp4")
+    assert embedding.tolist() == pytest.approx(ANSWERS["lstm-embedding"], abs=1e-4)
+
+
 def test_a_store_takes_more_clips(stored):
     before = json.loads(Path("store/store.json").read_text())["clips"]
     shutil.copy("queries/wave.mp4", "videos/wave/3.mp4")

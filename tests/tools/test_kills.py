@@ -48,10 +48,10 @@ def test_learn_goes_on_after_a_kill(tmp_path, monkeypatch, videos, backbone, rec
     path = tmp_path / "file"
     path.write_bytes(recognizer_file.read_bytes())
     arguments = "learn", videos, "-o", path, "--model", backbone
-    kill_once(tmp_path / "cache/*.sqlite", *arguments)
+    kill_once(tmp_path / "cache/features*.sqlite", *arguments)
     assert path.read_bytes() == recognizer_file.read_bytes()
     assert cpde(*arguments) == 0
     monkeypatch.setenv("CPDE_CACHE", str(tmp_path / "other cache"))
-    assert ActionRecognizer.load(path).taught.embeddings.equal(
-        ActionRecognizer.from_folder(videos, backbone).taught.embeddings
+    assert ActionRecognizer.load(path).clip_classifier.support_set.embeddings.equal(
+        ActionRecognizer.from_folder(videos, backbone).clip_classifier.support_set.embeddings
     )

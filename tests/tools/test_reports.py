@@ -60,6 +60,8 @@ def test_the_pages_fit_desktops_and_phones_and_fetch_nothing(explanation, analys
                 assert page.evaluate("document.documentElement.scrollWidth") <= width
                 assert page.evaluate("document.images.length > 10 && [...document.images].every(i => i.naturalWidth)")
         assert page.inner_text("h1") == NASTY
+        assert page.is_visible(".player") and not page.is_visible("#parts")
+        page.click("summary")
         *parts, total = map(float, page.locator("#parts .number").all_inner_texts())
         assert sum(parts) == pytest.approx(total, abs=1e-3)
     assert {url for url in requests if not url.startswith("data:")} == {analysis.as_uri(), explanation.as_uri()}

@@ -9,10 +9,10 @@ import torch
 from safetensors.torch import load_file
 
 from cpde_core.io.cache import cache_entries
-from cpde_video.backbones import networks as backbones
+from cpde_video.backbones.base import Backbone
 from cpde_video.data.store import FrameStore
 from cpde_video.experiments.train import _training_clips
-from cpde_video.features.model import load_model
+from cpde_video.features.factory import load_model
 from tests.helpers import class_frames, cpde, plain_decode, write_video
 
 
@@ -28,6 +28,12 @@ def extract(root, store, *options):
 def evaluate(out, *options):
     assert cpde("evaluate-video", f"out={out}", "episodes=100", *options) == 0
     return json.loads((out / "results.json").read_text())
+
+
+def first_features(store, model, cached=True):
+    opened = FrameStore.open(store)
+    [(_, features)] = model.encode([opened.header.clips[0].digest], opened.read, cached)
+    return features
 
 
 def test_the_store_holds_each_clips_own_frames(store, videos):
@@ -88,7 +94,7 @@ def test_a_second_evaluation_needs_no_backbone_and_keeps_the_first(tmp_path, mon
     first = evaluate(tmp_path, f"model={backbone}", f"store={store}")
     assert [(row["way"], row["shot"]) for row in first["results"]] == [(5, 1), (5, 5)]
     assert first["results"][1]["accuracy"] > 90
-    monkeypatch.setattr(backbones, "load_backbone", None)
+    monkeypatch.setattr(Backbone, "load", None)
     second = evaluate(tmp_path, f"model={backbone}", f"store={store}", "classifier=svm", "separate_groups=true")
     assert "svm" in second["protocol"] and "videos kept apart" in second["protocol"]
     assert json.loads((tmp_path / "results.1.json").read_text()) == first
@@ -97,14 +103,13 @@ def test_a_second_evaluation_needs_no_backbone_and_keeps_the_first(tmp_path, mon
 def test_the_cache_tells_weights_and_precisions_apart_and_can_be_cleared(tmp_path, monkeypatch, store, make_backbone):
     monkeypatch.setenv("CPDE_CACHE", str(tmp_path))
     (tmp_path / "mine.txt").touch()
-    opened = FrameStore.open(store)
-    clip, folder = opened.read(opened.header.clips[0].digest), make_backbone("test_resnet", 64)
+    folder = make_backbone("test_resnet", 64)
     for seed, precision in ((0, "float32"), (0, "bfloat16"), (1, "float32")):
         shutil.copy(make_backbone("test_resnet", 64, seed) / "model.safetensors", folder)
-        encoder = load_model(folder, precision=precision).encoder
-        fresh, first, second = (list(encoder.encode([clip], 1, cached))[0] for cached in (False, True, True))  # noqa: RUF015
+        model = load_model(folder, precision=precision)
+        fresh, first, second = (first_features(store, model, cached) for cached in (False, True, True))
         assert torch.equal(fresh, first) and torch.equal(fresh, second)
-    assert len(cache_entries()) == 3
+    assert sum(path.name.startswith("features") for path in cache_entries()) == 3
     assert cpde("cache", "clear") == 0
     assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]
 
@@ -132,18 +137,14 @@ def test_end_to_end_training_changes_the_backbone_and_evaluation_uses_it(tmp_pat
     assert losses[-1] < losses[0]
     trained, original = load_file(tmp_path / "weights.safetensors"), load_file(backbone / "model.safetensors")
     assert not torch.equal(trained["backbone.network.conv1.0.weight"], original["conv1.0.weight"])
-    opened = FrameStore.open(store)
-    clip = opened.read(opened.header.clips[0].digest)
-    tuned, plain = (next(load_model(name).encoder.encode([clip], 1, cached=True)) for name in (tmp_path, backbone))
+    tuned, plain = (first_features(store, load_model(name, crop="centre")) for name in (tmp_path, backbone))
     assert not torch.allclose(tuned, plain)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_the_gpu_trains_and_agrees_with_the_cpu(tmp_path, store, video_training):
     assert cpde("train-video", *video_training, "train.epochs=2", "hardware.device=cuda", f"out={tmp_path}") == 0
-    opened = FrameStore.open(store)
-    clip = opened.read(opened.header.clips[0].digest)
-    on_cpu, on_gpu = (next(load_model(tmp_path, device).encoder.encode([clip], 1)) for device in ("cpu", "cuda"))
+    on_cpu, on_gpu = (first_features(store, load_model(tmp_path, device)) for device in ("cpu", "cuda"))
     assert torch.cosine_similarity(on_cpu, on_gpu).min() > 0.999
 
 
@@ -157,3 +158,11 @@ def test_file_names_need_not_be_text(tmp_path, capsys, examples, backbone):
     assert cpde("learn", root, "-o", tmp_path / "file", "--model", backbone) == 0
     assert "9 of 9 clips" in capsys.readouterr().out
     assert cpde("predict", tmp_path / "file", root) == 0
+
+
+def test_a_run_on_a_store_of_other_frames_says_so(tmp_path, capsys, videos, store, video_run):
+    assert evaluate(tmp_path / "same", f"model={video_run}", f"store={store}")["notices"] == []
+    assert extract(videos, tmp_path / "store", "frames=3", "short_side=32", "decoder=av") == 0
+    [notice] = evaluate(tmp_path / "other", f"model={video_run}", f"store={tmp_path / 'store'}")["notices"]
+    assert "frames=5 short_side=256" in notice and "frames=3 short_side=32" in notice
+    assert notice in capsys.readouterr().out

@@ -13,11 +13,13 @@ from cpde_core.errors import CpdeError
 from cpde_core.fewshot.classifiers.linear import linear_svm, logistic_regression
 from cpde_core.fewshot.classifiers.neighbour import cosine_neighbour, euclidean_neighbour
 from cpde_core.fewshot.classifiers.prototype import nearest_prototype
+from cpde_core.fewshot.classifiers.ridge import kernel_ridge
 from cpde_core.fewshot.kernel import Kernel
 
-ClassifierName = Literal["auto", "prototype", "logistic", "svm", "cosine_nn", "euclidean_nn"]
+ClassifierName = Literal["auto", "ridge", "prototype", "logistic", "svm", "cosine_nn", "euclidean_nn"]
 
 CLASSIFIERS: dict[ClassifierName, Callable[[Kernel, Tensor], Tensor]] = {
+    "ridge": kernel_ridge,
     "prototype": nearest_prototype,
     "logistic": logistic_regression,
     "svm": linear_svm,
@@ -27,7 +29,7 @@ CLASSIFIERS: dict[ClassifierName, Callable[[Kernel, Tensor], Tensor]] = {
 
 
 # Those whose scores grow with the number of examples.
-FITTED = ("logistic", "svm")
+FITTED = ("ridge", "logistic", "svm")
 
 
 def resolve_classifier(name: ClassifierName, one_hot: Tensor) -> ClassifierName:

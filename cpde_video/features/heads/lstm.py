@@ -6,20 +6,27 @@ import torch
 from torch import Tensor, nn
 
 from cpde_core.fewshot.views import View
+from cpde_video.backbones.base import Layout
 from cpde_video.features.heads.base import TemporalHead
 
 
 class LstmHead(TemporalHead):
-    def __init__(self, channels: int, units: int, readout: Literal["mean", "last"]) -> None:
+    def __init__(self, layout: Layout, units: int, readout: Literal["mean", "last"]) -> None:
         super().__init__()
-        self.lstm = nn.LSTM(channels, units, batch_first=True)
+        self.layout = layout
+        self.lstm = nn.LSTM(layout.pooled, units, batch_first=True)
         self.readout = readout
         self.views = [View(name="state", channels=units)]
 
-    def shares(self, features: Tensor) -> dict[str, Tensor]:
+    def forward(self, features: Tensor) -> Tensor:
+        states = self._states(features)
+        return states.mean(1) if self.readout == "mean" else states[:, -1]
+
+    def frame_contributions(self, features: Tensor, weights: Tensor) -> Tensor:
+        by_state = self._states(features[None])[0] @ weights
+        return by_state / len(by_state) if self.readout == "mean" else by_state.diff(prepend=torch.zeros(1))
+
+    def _states(self, features: Tensor) -> Tensor:
         # Autocast runs cuDNN's LSTM in float16 even when told bfloat16, with no loss scaling to protect it.
         with torch.autocast(features.device.type, enabled=False):
-            states = self.lstm(features.float())[0]
-        if self.readout == "mean":
-            return {"state": states / states.shape[1]}
-        return {"state": states.diff(dim=1, prepend=torch.zeros_like(states[:, :1]))}
+            return self.lstm(self.layout.split(features).pooled.float())[0]

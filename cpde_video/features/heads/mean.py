@@ -3,13 +3,18 @@
 from torch import Tensor
 
 from cpde_core.fewshot.views import View
+from cpde_video.backbones.base import Layout
 from cpde_video.features.heads.base import TemporalHead
 
 
 class MeanHead(TemporalHead):
-    def __init__(self, channels: int) -> None:
+    def __init__(self, layout: Layout) -> None:
         super().__init__()
-        self.views = [View(name="appearance", channels=channels)]
+        self.layout = layout
+        self.views = [View(name="appearance", channels=layout.pooled)]
 
-    def shares(self, features: Tensor) -> dict[str, Tensor]:
-        return {"appearance": features / features.shape[1]}
+    def forward(self, features: Tensor) -> Tensor:
+        return self.layout.split(features).pooled.mean(1)
+
+    def frame_contributions(self, features: Tensor, weights: Tensor) -> Tensor:
+        return self.layout.split(features).pooled @ weights / len(features)

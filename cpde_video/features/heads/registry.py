@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from cpde_core.settings import Settings
+from cpde_video.backbones.base import Layout
 from cpde_video.features.heads.base import TemporalHead
 from cpde_video.features.heads.lstm import LstmHead
 from cpde_video.features.heads.mean import MeanHead
@@ -26,14 +27,14 @@ class TemporalSettings(Settings):
         return self.kind in ("statistics", "residual")
 
 
-def build_head(settings: TemporalSettings, channels: int, frames: int, recipe: Recipe | None) -> TemporalHead:
+def build_head(settings: TemporalSettings, layout: Layout, frames: int, recipe: Recipe | None) -> TemporalHead:
     match settings.kind:
         case "mean":
-            return MeanHead(channels)
+            return MeanHead(layout)
         case "lstm":
-            return LstmHead(channels, settings.units, settings.readout)
+            return LstmHead(layout, settings.units, settings.readout)
         case "statistics" if recipe:
-            return StatisticsHead(channels, frames, recipe)
+            return StatisticsHead(layout, frames, recipe)
         case "residual" if recipe:
-            return ResidualHead(channels, frames, recipe, settings.units)
+            return ResidualHead(layout, frames, recipe, settings.units)
     raise ValueError(f"The {settings.kind} head needs a recipe.")

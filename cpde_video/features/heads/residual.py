@@ -2,6 +2,7 @@
 
 from torch import Tensor, nn
 
+from cpde_video.backbones.base import Layout
 from cpde_video.features.heads.recipe import Recipe
 from cpde_video.features.heads.statistics import StatisticsHead
 
@@ -10,13 +11,13 @@ _CORRECTION_SCALE = 1 / 8
 
 
 class ResidualHead(StatisticsHead):
-    def __init__(self, channels: int, frames: int, recipe: Recipe, units: int) -> None:
-        super().__init__(channels, frames, recipe)
-        output = nn.Linear(units, channels, bias=False)
+    def __init__(self, layout: Layout, frames: int, recipe: Recipe, units: int) -> None:
+        super().__init__(layout, frames, recipe)
+        output = nn.Linear(units, layout.pooled, bias=False)
         nn.init.zeros_(output.weight)
-        self.correction = nn.Sequential(nn.Linear(channels, units, bias=False), nn.GELU(), output)
+        self.correction = nn.Sequential(nn.Linear(layout.pooled, units, bias=False), nn.GELU(), output)
 
-    def frame_vectors(self, features: Tensor) -> Tensor:
-        frames = super().frame_vectors(features)
+    def frame_vectors(self, pooled: Tensor) -> Tensor:
+        frames = super().frame_vectors(pooled)
         # The layers' initial weights expect channels of about unit size.
         return frames + _CORRECTION_SCALE * self.correction(frames.shape[-1] ** 0.5 * frames)
