@@ -1,1 +1,1 @@
-"""What `evaluate-video` does not measure: names, direction, calibration, scans and heatmaps."""
+"""What `evaluate-video` does not measure: names, direction, calibration, the whole frame, scans and heatmaps."""

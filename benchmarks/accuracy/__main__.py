@@ -1,6 +1,6 @@
 """Measure the recogniser on real clips.
 
-python -m benchmarks.accuracy STORE VIDEOS [--split val] [--model siglip] [--only names scan ...]
+python -m benchmarks.accuracy STORE VIDEOS [--split val] [--model xclip] [--only names scan ...]
 """
 
 import argparse
@@ -9,8 +9,19 @@ from pathlib import Path
 
 from benchmarks.accuracy.data import Data
 from cpde_core.reports.tables import text_table
+from cpde_video.recognition.defaults import DEFAULT_MODEL
 
-GROUPS = ("names", "direction", "calibration", "scan", "faithfulness", "precision", "components")
+GROUPS = (
+    "names",
+    "direction",
+    "calibration",
+    "nothing",
+    "whole_frame",
+    "scan",
+    "faithfulness",
+    "precision",
+    "components",
+)
 
 
 def main():
@@ -18,7 +29,7 @@ def main():
     parser.add_argument("store", type=Path)
     parser.add_argument("videos", type=Path, help="the data.root that the store was made from")
     parser.add_argument("--split", default="val", choices=["val", "test"])
-    parser.add_argument("--model", default="siglip")
+    parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS)
     options = parser.parse_args()
     data = Data(options.store, options.videos, options.split, options.model)

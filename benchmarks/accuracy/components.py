@@ -5,29 +5,29 @@ import torch.nn.functional as F
 
 from cpde_core import evaluate_episodes
 from cpde_image.corl.method import CorlMethod, CorlSettings
-from cpde_video.features.model import load_model
+from cpde_video.features.factory import load_model
 
 CLIPS_PER_CLASS, EPOCHS = 11, 5
 
 
 @torch.no_grad()
-def frame_maps(encoder, store, clips):
+def frame_maps(model, store, clips):
     """[clips, T, 2048, 7, 7]."""
-    maps = []
-    with encoder.backbone.network.layer4.register_forward_hook(lambda _, __, output: maps.append(output.cpu())):
+    maps, network = [], model.encoder.network
+    with network.network.layer4.register_forward_hook(lambda _, __, output: maps.append(output.cpu())):
         for clip in clips:
-            encoder.backbone(encoder.inputs(store.read(clip.digest)).to(encoder.device))
+            network(model.inputs(store.read(clip.digest))[None].to(model.encoder.device))
     return torch.stack(maps)
 
 
 def measure(data):
     torch.manual_seed(0)
-    encoder, listed = load_model("resnet50").encoder, data.store.clips("train")
+    model, listed = load_model("resnet50", pooling="mean"), data.store.clips("train")
     classes = sorted({clip.label for clip in listed})
     known = [clip for name in classes for clip in [each for each in listed if each.label == name][:CLIPS_PER_CLASS]]
-    frames = frame_maps(encoder, data.store, known).flatten(0, 1)
+    frames = frame_maps(model, data.store, known).flatten(0, 1)
     labels = torch.tensor([classes.index(clip.label) for clip in known]).repeat_interleave(len(frames) // len(known))
-    new = frame_maps(encoder, data.store, data.clips)
+    new = frame_maps(model, data.store, data.clips)
     sizes = {"components": 256, "maps": 1024, "hidden": 256}
     settings = CorlSettings(name="corl", attention=True, cluster=1, sparse=0.5, start_epoch=0, **sizes)
     method = CorlMethod(torch.nn.Identity(), 2048, 49, len(classes), settings)
@@ -35,7 +35,7 @@ def measure(data):
     optimizer = torch.optim.SGD(method.parameters(), 0.01, 0.9, weight_decay=5e-4, nesterov=True)
     for _ in range(EPOCHS):
         for rows in torch.randperm(len(frames)).split(64):
-            terms = method(frames[rows].float(), labels[rows])
+            _, terms = method(frames[rows].float(), labels[rows])
             optimizer.zero_grad()
             sum(weight * terms[name] for name, weight in method.loss_weights(0).items()).backward()
             optimizer.step()

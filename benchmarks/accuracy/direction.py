@@ -2,29 +2,23 @@
 
 import random
 
-import av
-import numpy as np
 import torch
 
-from cpde_video.recognition.inputs import input_features
+from cpde_video import read_frames
 
 ACTIONS = {"val": ("pick", "jump"), "test": ("sit", "stand")}
 TRIALS = 200
 
 
-def backwards(path):
-    with av.open(str(path)) as container:
-        return np.stack([frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)][::-1])
-
-
 def measure(data):
+    count = data.store.header.frames
     yield "action", "examples", "right", 'right, with "none" counted wrong'
     for action in ACTIONS[data.split]:
         rows = data.rows_of[action]
-        reversed_clips = [backwards(data.path(data.clips[row])) for row in rows]
+        reversed_clips = data.features_of(rows, lambda row: read_frames(data.path(data.clips[row]), count)[::-1])
         both = {
             "forwards": {row: data.features[row] for row in rows},
-            "backwards": dict(zip(rows, input_features(data.model, reversed_clips), strict=True)),
+            "backwards": dict(zip(rows, reversed_clips, strict=True)),
         }
         for title, offset in (("the same clips in both classes", 0), ("other clips in each class", 5)):
             chance, outcomes = random.Random(0), []

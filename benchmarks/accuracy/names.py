@@ -12,8 +12,8 @@ SHUFFLES = 5
 def measure(data):
     def accuracies(names):
         embeddings = data.embeddings
-        options = {"optional_channels": data.model.head.order_channels, "classifier": data.model.classifier}
-        options["name_vectors"] = data.model.name_vectors(names) if names else None
+        options = {"views": data.model.head.views, "classifier": data.model.classifier}
+        options["names"] = data.model.class_names(data.model.name_vectors(names)) if names else None
         return [evaluate_episodes(embeddings, data.labels, shot=shot, **options).accuracy for shot in (1, 5)]
 
     count = len(data.classes)
