@@ -13,7 +13,7 @@ from cpde_core.reports.tables import csv_rows, text_table
 from cpde_core.reports.text import printable
 
 # Results can be compared only if they agree in these.
-_EPISODE_KEYS = ("split", "way", "queries", "episodes", "seed", "top_k")
+_EPISODE_KEYS = ("split", "way", "queries", "episodes", "seed", "top_k", "dirichlet")
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def read_measurement(folder: Path, model: str, seed: int | None) -> Measurement:
     path = folder / "results.json"
     try:
         record = json.loads(path.read_bytes())
-        episodes = {key: record["config"][key] for key in _EPISODE_KEYS}
+        episodes = {key: record["config"].get(key) for key in _EPISODE_KEYS}
         by_shot = {int(row["shot"]): (float(row["accuracy"]), float(row["ci95"])) for row in record["results"]}
         return Measurement(model, seed, episodes, by_shot, record.get("notices", []))
     except (LookupError, TypeError, ValueError) as error:

@@ -1,17 +1,19 @@
 """Which episodes a model is measured on, and whether the data allow them."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor
 
 from cpde_core.errors import CpdeError, some_of
-from cpde_core.fewshot.classifiers import ClassifierName
-from cpde_core.fewshot.episodes import check_episodes, sample_episodes
-from cpde_core.fewshot.evaluation import EpisodeResult, evaluate_episodes
+from cpde_core.fewshot.classifiers import Classifier, ClassifierName
+from cpde_core.fewshot.episodes import sample_episodes
+from cpde_core.fewshot.evaluation import EpisodeClassifier, EpisodeResult, evaluate_episodes
 from cpde_core.io.splits import Split, class_key
 from cpde_core.memory import reporting_out_of_memory
+from cpde_core.plugins import Target
 from cpde_core.settings import Settings
 from cpde_core.training.runs import Run
 
@@ -27,16 +29,16 @@ class Protocol(Settings):
     queries: PositiveInt
     episodes: int = Field(ge=1, le=MAX_EPISODES)
     seed: NonNegativeInt
-    classifier: ClassifierName | None
+    classifier: EpisodeClassifier | Target | None
+    dirichlet: PositiveFloat | None
     top_k: PositiveInt
 
     def check(self, labels: Sequence[str], groups: Sequence[str] | None = None) -> None:
         """Raise every error that can be known before a model is loaded."""
         if self.top_k >= self.way:
             raise CpdeError(f"top_k={self.top_k} must be less than way={self.way}.")
-        check_episodes(labels, self.way, max(self.shots), self.queries)
-        if groups:
-            next(sample_episodes(labels, self.way, max(self.shots), self.queries, 200, self.seed, groups))
+        next(sample_episodes(labels, self.way, max(self.shots), self.queries, 200, self.seed, groups, self.dirichlet))
+        self._classifier()
 
     def check_new_to(self, run: Run | None, labels: Sequence[str]) -> None:
         """Refuse held-out classes that the run was trained on."""
@@ -59,12 +61,28 @@ class Protocol(Settings):
                 self.queries,
                 self.episodes,
                 self.seed,
-                classifier=self.classifier or "prototype",
+                classifier=self._classifier(),
+                dirichlet=self.dirichlet,
                 top_k=self.top_k,
                 **options,
             )
             for shot in self.shots
         ]
+
+    @property
+    def description(self) -> str:
+        """Protocols whose figures do not compare with the usual ones are labelled in capitals."""
+        words = [f"classifier {self.classifier}"]
+        if self.classifier == "tim":
+            words.append(f"TRANSDUCTIVE over {self.way * self.queries} queries")
+        if self.dirichlet:
+            words.append(f"UNBALANCED queries (Dirichlet {self.dirichlet:g})")
+        return ", ".join([*words, f"top-{self.top_k}", f"{self.episodes:,} episodes"])
+
+    def _classifier(self) -> EpisodeClassifier | Classifier:
+        if isinstance(self.classifier, Target):
+            return partial(self.classifier.load(), **self.classifier.arguments)
+        return self.classifier or "prototype"
 
     def for_model(self, own_classifier: ClassifierName) -> Self:
         return self.model_copy(update={"classifier": self.classifier or own_classifier})

@@ -54,8 +54,7 @@ class Results:
 
     @property
     def title(self) -> str:
-        config = self.config
-        return f"{self.description}; classifier {config.classifier}, top-{config.top_k}, {config.episodes:,} episodes"
+        return f"{self.description}; {self.config.description}"
 
     def table(self) -> str:
         cells = [(row.way, row.shot, f"{row.accuracy:.2f}", f"± {row.ci95:.2f}") for row in self.rows]

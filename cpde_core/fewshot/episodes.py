@@ -50,8 +50,43 @@ def sample_episodes(
     episodes: int,
     seed: int,
     groups: Sequence[Hashable] | None = None,
+    dirichlet: float | None = None,
 ) -> Iterator[Episodes]:
-    """Yield batches of episodes that `check_episodes` allows. No group is on both sides of an episode."""
+    """Yield batches of episodes. They depend only on these arguments. No group is on both sides of an episode.
+
+    With `dirichlet`, the way × `queries` queries are shared among the classes in proportions that are drawn from a
+    Dirichlet distribution of that concentration (Veilleux et al., NeurIPS 2021), as far as the smallest class allows.
+    """
+    check_episodes(labels, way, shot, queries)
+    if dirichlet is None:
+        return _balanced(labels, way, shot, queries, episodes, seed, groups)
+    if groups is not None or not dirichlet > 0:
+        raise CpdeError("Unbalanced queries need a concentration above 0, and cannot keep source videos apart.")
+    spare, random = min(way * queries, min(Counter(labels).values()) - shot), np.random.default_rng([seed, 1])
+    return (
+        _unbalance(batch, way * queries, dirichlet, random)
+        for batch in _balanced(labels, way, shot, spare, episodes, seed, None)
+    )
+
+
+def _unbalance(batch: Episodes, count: int, dirichlet: float, random: np.random.Generator) -> Episodes:
+    """Each class's queries arrive at a rate of its own, and the first `count` are kept. That is a multinomial draw."""
+    episodes, way = batch.classes.shape
+    waits = random.exponential(size=(episodes, way, batch.query.shape[1] // way))
+    arrivals = waits.cumsum(2) / (random.gamma(dirichlet, size=(episodes, way, 1)) + 1e-300)
+    first = torch.from_numpy(arrivals.reshape(episodes, -1).argsort(1)[:, :count]).sort(1).values
+    return Episodes(batch.classes, batch.support, batch.query.gather(1, first))
+
+
+def _balanced(
+    labels: Sequence[Hashable],
+    way: int,
+    shot: int,
+    queries: int,
+    episodes: int,
+    seed: int,
+    groups: Sequence[Hashable] | None,
+) -> Iterator[Episodes]:
     names, class_of_row, sizes = np.unique(np.asarray(labels), return_inverse=True, return_counts=True)
     rows_by_class = np.argsort(class_of_row, kind="stable")
     starts = sizes.cumsum() - sizes

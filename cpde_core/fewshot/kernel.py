@@ -48,8 +48,7 @@ class InnerProducts:
         self.view = view
         self.embeddings = embeddings
         self.norms = view.own_products(embeddings).sqrt()
-        # One large product is several times quicker, pair for pair, than many small ones.
-        is_worthwhile = len(embeddings) ** 2 <= min(4 * expected_products, _LARGEST_GRAM)
+        is_worthwhile = is_gram_worthwhile(len(embeddings), expected_products)
         self.gram = view.products(embeddings, embeddings) if is_worthwhile else None
 
     def kernel(self, support: Tensor, query: Tensor) -> Kernel:
@@ -60,6 +59,11 @@ class InnerProducts:
         else:
             blocks = [self.gram.take(rows[:, :, None] * len(self.gram) + support[:, None]) for rows in (support, query)]
         return Kernel(blocks[0], blocks[1], self.norms[query])
+
+
+def is_gram_worthwhile(count: int, expected_pairs: int) -> bool:
+    """One large product is several times quicker, pair for pair, than many small ones."""
+    return count**2 <= min(4 * expected_pairs, _LARGEST_GRAM)
 
 
 def _sum(terms: list[Tensor]) -> Tensor:

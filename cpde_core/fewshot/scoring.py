@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor
 
-from cpde_core.fewshot.classifiers import CLASSIFIERS, FITTED, ClassifierName, resolve_classifier
+from cpde_core.fewshot.classifiers import CLASSIFIERS, FITTED, Classifier, ClassifierName, resolve_classifier
 from cpde_core.fewshot.episodes import Episodes
 from cpde_core.fewshot.kernel import InnerProducts, Kernel
 from cpde_core.fewshot.names import ClassNames
@@ -55,10 +56,20 @@ class Scorer:
         weights = view_weights([each.view for each in self.products], [each.support for each in kernels], one_hot)
         return kernels[0] if len(kernels) == 1 else Kernel.weighted_sum(kernels, weights), weights
 
-    def scores(self, episodes: Episodes, one_hot: Tensor, classifier: ClassifierName = "prototype") -> Scores:
+    def joint_cosines(self, episodes: Episodes, one_hot: Tensor) -> Tensor:
+        """[E, S + Q, S + Q], between all of an episode's examples and queries."""
+        rows = torch.cat([episodes.support, episodes.query], 1)
+        kernels = [each.kernel(rows, rows[:, :0]) for each in self.products]
+        return Kernel.weighted_sum(kernels, self.kernel(episodes, one_hot)[1]).cosines().support
+
+    def scores(
+        self, episodes: Episodes, one_hot: Tensor, classifier: ClassifierName | Classifier = "prototype"
+    ) -> Scores:
         """`one_hot` [S, way] gives the support examples' classes."""
-        classifier = resolve_classifier(classifier, one_hot)
-        examples = CLASSIFIERS[classifier](self.kernel(episodes, one_hot)[0], one_hot)
+        classifier = classifier if callable(classifier) else resolve_classifier(classifier, one_hot)
+        examples = (classifier if callable(classifier) else CLASSIFIERS[classifier])(
+            self.kernel(episodes, one_hot)[0], one_hot
+        )
         if self.names is None or self.name_fits is None:
             return Scores(examples, None)
         support, query = (

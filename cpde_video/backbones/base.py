@@ -72,7 +72,7 @@ class Network(nn.Module, ABC):
         """`forward`, without the level of motion."""
 
     def normalized(self, clips: Tensor) -> Tensor:
-        return ((clips - self.mean) / self.std).to(next(self.network.parameters()).dtype)
+        return ((clips - self.mean) / self.std).to(next(self.network.parameters(), self.mean).dtype)
 
     def places(self, size: int) -> Places | None:
         """Without them, heatmaps rest on occlusion alone."""
@@ -101,9 +101,9 @@ class Backbone(ABC):
         self.weights = weights
 
     @classmethod
-    @abstractmethod
     def recognizes(cls, config: dict[str, Any]) -> bool:
-        """Whether a `config.json` is of this family."""
+        """Whether a `config.json` is of this family. One that is named by `_target_` is not asked."""
+        return False
 
     @abstractmethod
     def build(self, frames: int) -> Network:

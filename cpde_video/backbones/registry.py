@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from cpde_core.errors import CpdeError
+from cpde_core.plugins import Target
 from cpde_video.backbones.base import Backbone
 from cpde_video.backbones.hub import download
 from cpde_video.backbones.presets import PRESETS, preset_named
@@ -19,6 +20,10 @@ FAMILIES: tuple[type[Backbone], ...] = (XClip, VJepa2, Siglip, Timm)
 def find_backbone(name: str) -> Backbone:
     """From a preset, a folder, a family's repository on huggingface.co, or a timm model's name."""
     weights = Weights.in_folder(_folder(name))
+    if "_target_" in weights.config:
+        target = Target.parse({"_target_": weights.config["_target_"]}, f"{weights.folder / 'config.json'} is damaged.")
+        target.check_trusted(weights.folder)
+        return target.load(Backbone)(weights)
     for family in FAMILIES:
         if family.recognizes(weights.config):
             try:

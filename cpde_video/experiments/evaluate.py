@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+import torch
+
 from cpde_core.experiments.results import EvaluationConfig, Results
+from cpde_core.fewshot.matching.scorer import MATCHERS
 from cpde_video.data.store import FrameStore
 from cpde_video.experiments.notices import notices
 from cpde_video.experiments.stored_features import stored_features
@@ -39,7 +42,9 @@ def evaluate_video(config: EvaluateVideoConfig) -> Results:
     names = model.class_names(model.name_vectors(sorted(set(labels)))) if config.names else None
     if config.unlabelled:
         model = adapted(model, stored_features(model, store, clips))
-    embeddings = model.embed(stored_features(model, store, clips))
+    features = stored_features(model, store, clips)
+    is_matched = config.classifier in tuple(MATCHERS)
+    embeddings = torch.stack(list(map(model.frame_vectors, features))) if is_matched else model.embed(features)
     results = config.evaluate(embeddings, labels, groups=groups, views=model.head.views, names=names)
     how = [config.model]
     if config.pooling == "mean":

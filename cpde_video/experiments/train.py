@@ -22,7 +22,7 @@ from cpde_video.experiments.method import VideoMethod
 from cpde_video.experiments.stored_features import stored_features
 from cpde_video.features.constants import load_constants
 from cpde_video.features.factory import BACKBONE_FOLDER, TrainedSettings, load_model, untrained_head
-from cpde_video.features.heads.registry import TemporalSettings
+from cpde_video.features.heads.registry import Temporal
 from cpde_video.features.model import VideoModel
 from cpde_video.features.preprocessing import Crop
 
@@ -36,7 +36,7 @@ class TrainVideoConfig(TrainingConfig):
     backbone: str
     frozen: bool
     crop: Crop
-    temporal: TemporalSettings
+    temporal: Temporal
     augment: Augmentation
     head: HeadSettings
 

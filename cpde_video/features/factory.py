@@ -19,7 +19,7 @@ from cpde_video.features.constants import Constants, load_constants
 from cpde_video.features.encoder import FrameEncoder, Precision, TunedWeights
 from cpde_video.features.heads.base import TemporalHead
 from cpde_video.features.heads.recipe import Recipe
-from cpde_video.features.heads.registry import TemporalSettings, build_head
+from cpde_video.features.heads.registry import OwnHead, Temporal, TemporalSettings, build_head
 from cpde_video.features.heads.statistics import StatisticsHead
 from cpde_video.features.model import VideoModel
 from cpde_video.features.preprocessing import Crop, Preprocessing
@@ -34,7 +34,7 @@ BACKBONE_FOLDER = "backbone"
 class TrainedSettings(Settings):
     """The `model` in a run's recipe."""
 
-    temporal: TemporalSettings
+    temporal: Temporal
     frames: int = Field(ge=1, le=MAX_SAMPLED_FRAMES)
     short_side: int = Field(ge=16, le=1080)
     crop: Crop = "centre"
@@ -72,7 +72,7 @@ def load_model(
     )
 
 
-def untrained_head(settings: TemporalSettings, encoder: FrameEncoder) -> TemporalHead:
+def untrained_head(settings: Temporal, encoder: FrameEncoder) -> TemporalHead:
     """With the preset's constants, if it takes any."""
     constants = load_constants(encoder) if settings.has_views else Constants(Recipe(), {})
     head = build_head(settings, encoder.backbone.layout, encoder.frames, constants.recipe)
@@ -90,6 +90,8 @@ def with_constants(model: VideoModel, recipe: Recipe, constants: dict[str, Tenso
 def _trained_model(run: Run, device: str, precision: Precision, changes: dict[str, object]) -> VideoModel:
     backbone, state = find_backbone(str(run.folder / BACKBONE_FOLDER)), run.load_weights()
     settings, sha256 = run.setting("model", TrainedSettings), remembered_hash(run.weights_path)
+    if isinstance(settings.temporal, OwnHead):
+        settings.temporal.check_trusted(run.folder)
     tuned = TunedWeights(tuned_state, sha256, run.folder) if (tuned_state := under("backbone.", state)) else None
     preprocessing = Preprocessing.parse(settings.model_dump(include={"frames", "short_side", "crop"}) | changes)
     recipe, head_state = settings.recipe, under("temporal.", state)

@@ -68,6 +68,11 @@ class VideoModel:
         embeddings = [self.head(torch.stack(batch)) for batch in batched(features, _CLIPS_PER_HEAD_BATCH)]
         return torch.cat(embeddings) if embeddings else torch.empty(0, sum(view.channels for view in self.head.views))
 
+    def frame_vectors(self, features: Tensor) -> Tensor:
+        """Single frames [T, D], in the form in which they compare best."""
+        pooled = self.encoder.backbone.layout.split(features).pooled
+        return self.head.frame_vectors(pooled) if isinstance(self.head, StatisticsHead) else pooled
+
     @property
     def calibration_priors(self) -> CalibrationPriors:
         return self.head.recipe.calibration if isinstance(self.head, StatisticsHead) else CalibrationPriors()

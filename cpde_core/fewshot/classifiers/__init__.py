@@ -18,7 +18,9 @@ from cpde_core.fewshot.kernel import Kernel
 
 ClassifierName = Literal["auto", "ridge", "prototype", "logistic", "svm", "cosine_nn", "euclidean_nn"]
 
-CLASSIFIERS: dict[ClassifierName, Callable[[Kernel, Tensor], Tensor]] = {
+Classifier = Callable[[Kernel, Tensor], Tensor]
+
+CLASSIFIERS: dict[ClassifierName, Classifier] = {
     "ridge": kernel_ridge,
     "prototype": nearest_prototype,
     "logistic": logistic_regression,

@@ -1,9 +1,10 @@
 """From a head's settings to the head."""
 
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from cpde_core.plugins import Target
 from cpde_core.settings import Settings
 from cpde_video.backbones.base import Layout
 from cpde_video.features.heads.base import TemporalHead
@@ -27,7 +28,23 @@ class TemporalSettings(Settings):
         return self.kind in ("statistics", "residual")
 
 
-def build_head(settings: TemporalSettings, layout: Layout, frames: int, recipe: Recipe | None) -> TemporalHead:
+class OwnHead(Target):
+    """A subclass of `TemporalHead`, which is given the backbone's `Layout` and the other keys."""
+
+    has_views: ClassVar[bool] = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_our_keys(cls, values: Any) -> Any:
+        return {key: value for key, value in dict(values).items() if key not in ("kind", "readout")}
+
+
+Temporal = TemporalSettings | OwnHead
+
+
+def build_head(settings: Temporal, layout: Layout, frames: int, recipe: Recipe | None) -> TemporalHead:
+    if isinstance(settings, OwnHead):
+        return settings.load(TemporalHead)(layout, **settings.arguments)
     match settings.kind:
         case "mean":
             return MeanHead(layout)
