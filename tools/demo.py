@@ -8,6 +8,7 @@ from cpde_cli.command import call, run
 from cpde_core.errors import CpdeError
 from cpde_core.io.files import holds_files, write_file
 from cpde_core.reports.text import printable
+from cpde_video.recognition.defaults import DEFAULT_MODEL
 
 _NOTICE = "These clips are synthetic, drawn by `cpde demo`. Figures measured on them say nothing about real video.\n"
 _NEXT_STEPS = """
@@ -27,7 +28,9 @@ Open this report in a browser:"""
 def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser("cpde demo", description=__doc__)
     parser.add_argument("-o", "--output", type=Path, default=Path("cpde-demo"), help="folder (default: %(default)s)")
-    parser.add_argument("--model", default="dinov2", help="the backbone (default: %(default)s, an 88 MB download)")
+    parser.add_argument(
+        "--model", default=DEFAULT_MODEL, help="the backbone (default: %(default)s; dinov2 is a smaller download)"
+    )
     options = parser.parse_args(arguments)
     from cpde_video.backbones.registry import find_backbone
     from cpde_video.experiments.synthetic import render_data_set
@@ -41,7 +44,13 @@ def main(arguments: list[str]) -> None:
     render_data_set(folder, clips_per_class=6)
 
     store, trained, recognizer, report = (folder / name for name in ("store", "run", "actions.cpde", "report.html"))
-    call("extract-frames", f"data.root={folder / 'videos'}", f"data.splits={folder / 'splits'}", f"store={store}")
+    call(
+        "extract-frames",
+        f"data.root={folder / 'videos'}",
+        f"data.splits={folder / 'splits'}",
+        f"store={store}",
+        "frames=8",
+    )
     call("train-video", "experiment=kinetics_modern", f"backbone={model}", f"store={store}", f"out={trained}")
     for name, out in ((model, "untrained"), (trained, "trained")):
         call("evaluate-video", f"model={name}", f"store={store}", f"out={folder / 'results' / out}")

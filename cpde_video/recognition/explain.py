@@ -59,8 +59,10 @@ def explain_clip(
         return model.head.frame_contributions(model.encoder(inputs[None])[0], parts.weights)
 
     by_frame = model.head.frame_contributions(features, parts.weights)
+    is_blank, is_frozen = classifier.vetoes.reasons(embedding[None])
     return Explanation(
         prediction=prediction,
+        veto="blank" if is_blank else "frozen" if is_frozen else None,
         winner=winner,
         score=score,
         view_contributions={name: by_view[name] for name in support_set.view_weights},

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from torch import Tensor
@@ -35,6 +36,7 @@ class Primitive:
 @dataclass(frozen=True)
 class Explanation:
     prediction: Prediction
+    veto: Literal["blank", "frozen"] | None  # why the clip gets no label, however well it scores
     winner: str
     score: float  # what decided; the primitives' contributions and the remainders add up to it
     view_contributions: dict[str, float]  # the channels' contributions, summed for each view

@@ -30,6 +30,11 @@ class Vetoes:
 
     def __call__(self, embeddings: Tensor) -> Tensor:
         """[Q]: whether each query is vetoed."""
+        is_blank, is_frozen = self.reasons(embeddings)
+        return is_blank | is_frozen
+
+    def reasons(self, embeddings: Tensor) -> tuple[Tensor, Tensor]:
+        """Both [Q]: whether each query is blank, and whether it is frozen."""
         views, one_hot = self.support_set.views, self.support_set.one_hot
         queries, examples = split_views(embeddings, views), split_views(self.support_set.embeddings, views)
         appearance = F.normalize(queries[views[0].name])
@@ -37,10 +42,10 @@ class Vetoes:
         blanks = self.blanks.view(-1, appearance.shape[1])
         is_blank = (appearance @ blanks.T > cosine.clamp_min(MIN_BLANK_COSINE)[:, None]).any(1)
         if "motion" not in queries:
-            return is_blank
+            return is_blank, torch.zeros_like(is_blank)
         stillest = torch.where(one_hot > 0, examples["motion"], torch.inf).amin(0)[self.support_set.targets]
         needed = (_STILL_SHARE * stillest - _CODEC_NOISE).clamp_max(MAX_STILL_MOTION)
-        return is_blank | (queries["motion"][:, 0].clamp_min(0) < needed[nearest])
+        return is_blank, queries["motion"][:, 0].clamp_min(0) < needed[nearest]
 
 
 def blank_appearances(model: VideoModel) -> Tensor:

@@ -6,14 +6,17 @@ import shutil
 from dataclasses import replace
 
 import huggingface_hub
+import numpy as np
 import pytest
 
 from benchmarks import fit_presets
 from cpde_core.fewshot.names import NamePriors
 from cpde_core.io.files import hash_file
+from cpde_tools import demo
 from cpde_video import ActionRecognizer
 from cpde_video.backbones.presets import PRESETS
 from cpde_video.data.store import FrameStore
+from cpde_video.experiments import synthetic
 from cpde_video.features import constants
 from tests.helpers import class_frames, cpde, json_lines, write_class_videos, write_video
 
@@ -73,6 +76,28 @@ def test_learn_predict_and_explain_with_names(tmp_path, capsys, examples):
     assert "clip.mp4 [0.2–1 s]" in (tmp_path / "page.html").read_text()
     assert cpde("learn", examples, "-o", path, "--add", "--no-names") == 0
     assert not ActionRecognizer.load(path).knowledge.name_vectors
+
+
+def test_the_demo_runs_every_step(tmp_path, capsys, monkeypatch):
+    def call(command, *arguments, quiet=False):
+        assert cpde(command, *arguments) == 0
+
+    # In this process, which has the tiny preset; and on short clips.
+    monkeypatch.setattr(demo, "call", call)
+    monkeypatch.setattr(synthetic, "_FRAMES", 3)
+    monkeypatch.setattr(synthetic, "_OVERSAMPLING", 1)
+    assert cpde("demo", "-o", tmp_path) == 0
+    assert str(tmp_path / "report.html") in capsys.readouterr().out
+    assert "kick a ball.mp4" in (tmp_path / "report.html").read_text()
+    assert len(ActionRecognizer.load(tmp_path / "actions.cpde").examples) == 15
+    assert json.loads((tmp_path / "results/trained/results.json").read_text())["clips_used"] == 30
+
+
+def test_the_page_says_why_a_clip_is_vetoed(examples):
+    recognizer = ActionRecognizer.from_folder(examples)
+    why = recognizer.explain(class_frames(0, 0)[[4] * 8])
+    assert (why.prediction.label, why.veto) == (None, "frozen") and "nothing moves" in why.html()
+    assert recognizer.explain(np.zeros((8, 48, 64, 3), np.uint8)).veto == "blank"
 
 
 def test_unlabelled_clips_change_the_model_once(tmp_path, examples, videos):
