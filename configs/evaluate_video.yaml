@@ -10,4 +10,4 @@ pooling: statistics # mean gives the plain, untrained backbone
 crop: null # motion or centre; null takes the model's own, which is centre for pooling=mean and the papers' runs
 separate_groups: false # keep a source video from being both support and query
 device: auto
-precision: auto # or float32, bfloat16
+precision: auto # or float32, bfloat16, int8

@@ -11,10 +11,19 @@ from cpde_core.errors import CpdeError
 logger = logging.getLogger(__name__)
 
 
-def choose_device(name: str = "auto", count: int = 1) -> torch.device:
-    """`auto` takes the GPU when there is one that PyTorch can use. The first `count` GPUs must serve."""
-    if name not in ("auto", "cpu", "cuda"):
-        raise CpdeError(f"Unknown device {name!r}. Use auto, cpu or cuda.")
+def choose_device(name: str = "auto", count: int = 1, *, mps: bool = False) -> torch.device:
+    """`auto` takes the GPU when there is one that PyTorch can use. The first `count` GPUs must serve.
+
+    Args:
+        mps: Whether Apple's GPU may serve too. Training keeps off it.
+    """
+    names = ["auto", "cpu", "cuda", "mps"] if mps else ["auto", "cpu", "cuda"]
+    if name not in names:
+        raise CpdeError(f"Unknown device {name!r}. Use {', '.join(names[:-1])} or {names[-1]}.")
+    if mps and name in ("auto", "mps") and torch.backends.mps.is_available():
+        return torch.device("mps")
+    if name == "mps":
+        raise CpdeError("PyTorch finds no Apple GPU here. Use the device auto or cpu.")
     if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
     if not torch.cuda.is_available():
@@ -35,6 +44,8 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     """Whether the hardware has bfloat16 instructions. Emulating them is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
+    if device.type == "mps":
+        return False
     return torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_avx512_bf16_supported()
 
 

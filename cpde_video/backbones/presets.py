@@ -11,6 +11,7 @@ class Preset:
     sha256: str  # of model.safetensors, by which a copy in a folder is known
     megabytes: int
     has_text: bool = False
+    suits_int8: bool = False  # whether it is measured to lose no accuracy by it
 
 
 PRESETS = {
@@ -23,6 +24,7 @@ PRESETS = {
             sha256="abf286e8cdd0612761c3e42d3a55eca998382dfa67a04a0f3fdcdfa4f150cdbb",
             megabytes=789,
             has_text=True,
+            suits_int8=True,
         ),
         Preset(
             "vjepa2",

@@ -21,17 +21,33 @@ class XClipNetwork(Network):
     def features(self, clips: Tensor) -> Tensor:
         vision, layers = self.network, self.network.encoder.layers
         hidden = vision.pre_layernorm(vision.embeddings(self.normalized(clips).flatten(0, 1)))
-        for number, layer in enumerate(layers, 1):
+        for number, layer in enumerate(layers[:-1], 1):
             hidden = layer(hidden, None)
-            if number == round(_PATCH_DEPTH * len(layers)):
+            if number == self._patch_depth:
                 tokens = moving_tokens(hidden[:, 1:].unflatten(0, clips.shape[:2]))
-        pooled = vision.post_layernorm(hidden[:, 0]).float().unflatten(0, clips.shape[:2])
+        pooled = vision.post_layernorm(_class_tokens(layers[-1], hidden)).float().unflatten(0, clips.shape[:2])
         return torch.cat([pooled, moved(tokens, grey_levels(clips)), rise(tokens)], 2)
 
     def places(self, size: int) -> Places:
         layers, side = self.network.encoder.layers, size // self.network.config.patch_size
         # The last layer through which both the pooled output and the patch tokens pass.
-        return Places(layers[round(_PATCH_DEPTH * len(layers)) - 1].layer_norm2, side, side, first_token=1)
+        return Places(layers[self._patch_depth - 1].layer_norm2, side, side, first_token=1)
+
+    @property
+    def _patch_depth(self) -> int:
+        count = len(self.network.encoder.layers)
+        return min(round(_PATCH_DEPTH * count), count - 1)
+
+
+def _class_tokens(layer: Any, hidden: Tensor) -> Tensor:
+    """`layer(hidden)[:, 0]`, in a fifth of the time. Nothing reads the last layer's other tokens."""
+    messages = layer.message_fc(hidden[:, 0]).unflatten(0, (-1, layer.num_frames))
+    messages = messages + layer.drop_path(layer.message_attn(layer.message_ln(messages))[0])
+    tokens, attention = layer.layer_norm1(torch.cat([hidden, messages.flatten(0, 1)[:, None]], 1)), layer.self_attn
+    projected = attention.q_proj(tokens[:, :1]), attention.k_proj(tokens), attention.v_proj(tokens)
+    query, keys, values = (each.unflatten(2, (attention.num_heads, -1)).transpose(1, 2) for each in projected)
+    first = hidden[:, 0] + attention.out_proj(F.scaled_dot_product_attention(query, keys, values).flatten(1))
+    return first + layer.mlp(layer.layer_norm2(first))
 
 
 class XClip(Backbone):

@@ -1,4 +1,4 @@
-"""A backbone at work: on which device, and in which precision."""
+"""A backbone at work: on which device, in which precision, and so in which runtime."""
 
 import threading
 from dataclasses import dataclass
@@ -15,10 +15,16 @@ from cpde_core.memory import reporting_out_of_memory
 from cpde_core.training.hardware import choose_device, has_fast_bfloat16
 from cpde_video.backbones.base import Backbone, Network
 from cpde_video.backbones.presets import preset_with_hash
+from cpde_video.features.runtimes.graph import trace
+from cpde_video.features.runtimes.int8 import quantize
+from cpde_video.features.runtimes.prepared import prepared
+from cpde_video.features.runtimes.with_onnx import OnnxRuntime
+from cpde_video.features.runtimes.with_torch import TorchRuntime, batch_size
 
-Precision = Literal["auto", "float32", "bfloat16"]
+Precision = Literal["auto", "float32", "bfloat16", "int8"]
 
-_CLIPS_PER_GPU_BATCH = 16
+# Change this with anything that changes a traced network, or the cache will give the earlier graph.
+_GRAPH_REVISION = 1
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ class FrameEncoder:
     The network is built on first need, so that a fully cached job never imports its library.
 
     Args:
-        precision: `auto` is bfloat16 where the hardware has it, for the presets, whose loss from it is measured.
+        precision: `auto` is the quickest whose loss is measured for these weights. `int8` runs in ONNX Runtime.
     """
 
     def __init__(
@@ -51,36 +57,68 @@ class FrameEncoder:
             raise CpdeError(f"Unknown precision {precision!r}. Use {', '.join(get_args(Precision))}.")
         self.backbone = backbone
         self.frames = frames
-        self.device = choose_device(device)
+        self.device = choose_device("cpu" if (device, precision) == ("auto", "int8") else device, mps=True)
+        if precision == "int8" and self.device.type != "cpu":
+            raise CpdeError("int8 runs on the CPU only. Leave the device or the precision at auto.")
         self.tuned = tuned
         self.preset = None if tuned else preset_with_hash(backbone.weights.sha256)
-        if precision == "auto":
-            precision = "bfloat16" if self.preset and has_fast_bfloat16(self.device) else "float32"
-        self.precision = precision
-        self.batch_size = 1 if self.device.type == "cpu" else _CLIPS_PER_GPU_BATCH
+        self.name = self.preset.name if self.preset else type(backbone).__name__.lower()
+        self.precision = self._quickest_precision() if precision == "auto" else precision
+        self.batch_size = batch_size(self.device)
         self._network: Network | None = None
         self._building = threading.Lock()
+        self._runtime = (
+            OnnxRuntime(self.int8_graph)
+            if self.precision == "int8"
+            else TorchRuntime(lambda: self.network, self.device)
+        )
 
     @property
     def cache_key(self) -> object:
         """All that shapes the features of given inputs."""
         libraries = [version(name) for name in ("torch", "timm", "transformers", "pillow")]
-        weights = self.backbone.weights.fingerprint, self.tuned and self.tuned.sha256
-        return weights, self.precision, self.device.type, libraries
+        if self.precision == "int8":
+            libraries += [version("onnxruntime"), str(_GRAPH_REVISION)]
+        return self._weights_key, self.precision, self.device.type, libraries
 
     @property
     def network(self) -> Network:
-        """The PyTorch module, through which gradients can be traced."""
+        """The PyTorch module, through which gradients can be traced. Beside int8 it is in floating point."""
         with self._building:
             if self._network is None:
-                network = self.backbone.load(self.frames)
-                if self.tuned:
-                    load_weights(network, self.tuned.state, self.tuned.source)
-                self._network = network.for_inference(self.device, getattr(torch, self.precision))
+                precision = self._float_precision() if self.precision == "int8" else self.precision
+                self._network = self._load(self.device, getattr(torch, precision))
         return self._network
 
-    @torch.no_grad()
     def __call__(self, inputs: Tensor) -> Tensor:
         """[B, T, 3, size, size] in 0..255 → float32 [B, T, channels], on the CPU."""
         with reporting_out_of_memory("Close other programs, take fewer frames, or use the device cpu."):
-            return self.network(inputs.to(self.device)).cpu()
+            return self._runtime(inputs)
+
+    def int8_graph(self) -> bytes:
+        """The network in ONNX, for one clip: `clips` [1, T, 3, size, size] → `features`."""
+        return prepared(self.name, (self._weights_key, self.frames, _GRAPH_REVISION), self._trace_in_int8)
+
+    @property
+    def _weights_key(self) -> object:
+        return self.backbone.weights.fingerprint, self.tuned and self.tuned.sha256
+
+    def _quickest_precision(self) -> Precision:
+        if self.preset and self.preset.suits_int8 and self.device.type == "cpu":
+            return "int8"
+        return self._float_precision()
+
+    def _float_precision(self) -> Precision:
+        return "bfloat16" if self.preset and has_fast_bfloat16(self.device) else "float32"
+
+    def _load(self, device: torch.device, dtype: torch.dtype) -> Network:
+        network = self.backbone.load(self.frames)
+        if self.tuned:
+            load_weights(network, self.tuned.state, self.tuned.source)
+        return network.for_inference(device, dtype)
+
+    def _trace_in_int8(self) -> bytes:
+        network, size = self._load(torch.device("cpu"), torch.float32), self.backbone.size
+        quantize(network)
+        clips = torch.zeros(1, self.frames, 3, size, size)
+        return trace(network, clips, input_names=["clips"], output_names=["features"]).SerializeToString()

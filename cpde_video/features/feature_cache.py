@@ -15,8 +15,7 @@ class FeatureCache:
     """Features [T, channels] by the digest of their clip, for one encoder and one preprocessing."""
 
     def __init__(self, encoder: FrameEncoder, preprocessing: Preprocessing) -> None:
-        name = encoder.preset.name if encoder.preset else type(encoder.backbone).__name__.lower()
-        self._cache = Cache(f"features-{name}-{encoder.precision}", encoder.cache_key, preprocessing.cache_key)
+        self._cache = Cache(f"features-{encoder.name}-{encoder.precision}", encoder.cache_key, preprocessing.cache_key)
         self._channels = encoder.backbone.layout.channels
 
     def get(self, digest: str) -> Tensor | None:
