@@ -30,7 +30,7 @@ from cpde_video.features.heads.recipe import Recipe
 from cpde_video.features.heads.statistics import WHITENED_DIRECTIONS, StatisticsHead
 
 CLIPS_PER_CLASS = 11
-MOVED_WEIGHT, RISE_WEIGHT, NAME_WEIGHT = 0.6, 0.25, 1.0
+MOVED_WEIGHT, RISE_WEIGHT, NAME_WEIGHT = 0.6, 0.15, 1.0
 # A direction with this many times the mean variance within classes is shrunk by √2.
 SOFTNESSES = (math.inf, 20, 5)
 DYNAMICS_WEIGHTS = (3, 1.5)
@@ -56,9 +56,9 @@ def variation(values):
 
 
 def fit_head(layout, features, labels, softness, dynamics_weight):
-    views = Recipe().views | {"dynamics": Weighting(weight=dynamics_weight, gain=2)}
+    views = Recipe().views | {"dynamics": Weighting(weight=dynamics_weight, gain=1)}
     if layout.rise:
-        views["rise"] = Weighting(weight=RISE_WEIGHT, gain=2)
+        views["rise"] = Weighting(weight=RISE_WEIGHT, gain=1)
     head = StatisticsHead(layout, features.shape[1], Recipe(views=views, unit_frames=False)).eval()
     pooled, moved, _, _ = layout.split(features)
     head.centre, head.scale = pooled.mean((0, 1)), 1 / (pooled.std((0, 1)) + 0.1 * pooled.std((0, 1)).median())

@@ -24,9 +24,9 @@ class Recipe(Settings):
     """
 
     views: dict[ViewName, Weighting] = {  # noqa: RUF012
-        "appearance": Weighting(weight=1.0, gain=2),
-        "dynamics": Weighting(weight=3.0, gain=2),
-        "order": Weighting(weight=0.7, gain=2),
+        "appearance": Weighting(weight=1.0, gain=1),
+        "dynamics": Weighting(weight=3.0, gain=1),
+        "order": Weighting(weight=1.0, gain=1),
         "motion": Weighting(weight=0),
     }
     unit_frames: bool = True
