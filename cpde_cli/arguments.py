@@ -1,6 +1,7 @@
 """The arguments that the recogniser's commands share."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,12 +32,20 @@ def add_hardware_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--precision", default="auto", choices=["auto", "float32", "bfloat16", "int8"])
 
 
-def add_annotation_arguments(parser: argparse.ArgumentParser) -> None:
+def add_annotation_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group = parser.add_argument_group("marked footage")
     group.add_argument("--fully-annotated", action="store_true", help="unmarked time holds none of the actions")
     group.add_argument("--videos", type=Path, metavar="FOLDER", help="where to look for the videos that are named")
     group.add_argument("--tiers", nargs="+", default=(), metavar="TIER", help="ELAN's tiers to read (default: all)")
     group.add_argument("--frame-rate", type=float, help="at which Label Studio counted frames (default: the video's)")
+    return group
+
+
+def add_segment_arguments(parser: argparse.ArgumentParser) -> None:
+    add_seconds = partial(parser.add_argument_group("segments").add_argument, type=float, metavar="SECONDS")
+    add_seconds("--shortest", default=0, help="drop shorter segments")
+    add_seconds("--bridge", default=0, help="join segments of one action that have no more than this between them")
+    add_seconds("--window", help="how much footage makes a clip, for actions that have no marks (default: 2)")
 
 
 def add_format_arguments(parser: argparse.ArgumentParser, item: str) -> None:

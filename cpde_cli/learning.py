@@ -1,11 +1,47 @@
 """What `cpde learn` and `cpde examples` print."""
 
 from collections import Counter
+from collections.abc import Sequence
 
+from cpde_cli.scores import percent
 from cpde_core.errors import some_of
 from cpde_core.reports.tables import text_table
 from cpde_video.annotations.marks import NOT_THIS
+from cpde_video.footage.marked import marked_actions
 from cpde_video.recognition.recognizer import ActionRecognizer
+from cpde_video.reporting.scoring.footage import CLASS_OVERLAP_PERCENT
+
+
+def describe_teaching(recognizer: ActionRecognizer) -> str:
+    parts = [describe_classes(recognizer)] if any(not each.origin for each in recognizer.examples) else []
+    parts += [describe_footage(recognizer)] if recognizer.knowledge.footage_model else []
+    return "\n\n".join(parts)
+
+
+def describe_footage(recognizer: ActionRecognizer) -> str:
+    """What was marked, and how much of it is found when its video is left out."""
+    videos = [video.footage for video in recognizer.knowledge.videos]
+    actions = marked_actions(videos)
+    spans = [[video.spans(action) for video in videos] for action in actions]
+    columns: dict[str, Sequence[object]] = {
+        "action": actions,
+        "marks": [sum(map(len, own)) for own in spans],
+        "seconds": [f"{sum(end - start for each in own for start, end in each):.0f}" for own in spans],
+        "videos": [sum(map(bool, own)) for own in spans],
+    }
+    notes = ["To see how well it does, mark a second video: moments of one video are too alike to test one another."]
+    if scores := recognizer.held_out_footage():
+        held_out = [scores.classes[action].segments for action in actions]
+        columns["found when held out"] = [each.right for each in held_out]
+        columns["false"] = [each.found - each.right for each in held_out]
+        time, f1 = percent(scores.labelled_time_right), percent(scores.segment_f1[CLASS_OVERLAP_PERCENT])
+        notes = [f"Leaving out whole videos: {time} of the marked time is right, and the segment F1 is {f1}."]
+    if not all(video.fully_annotated for video in videos):
+        notes.append(
+            "Unmarked time is unknown, so segments there are not counted as false, and from a few marks many are. "
+            'Mark some of those "not this", or, if every occurrence is marked, give --fully-annotated.'
+        )
+    return "\n".join([text_table(list(columns), zip(*columns.values(), strict=True)), "", *notes])
 
 
 def describe_classes(recognizer: ActionRecognizer) -> str:

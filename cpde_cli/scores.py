@@ -1,6 +1,7 @@
 """What `cpde test` prints: scores as short tables in plain words."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from cpde_core.errors import some_of
 from cpde_core.reports.tables import text_table
@@ -9,15 +10,28 @@ from cpde_video.reporting.scoring.clips import ClipScores
 from cpde_video.reporting.scoring.footage import CLASS_OVERLAP_PERCENT, ClassScores, Errors, FootageScores
 from cpde_video.reporting.scoring.results import Confusion, Suggestion
 
+if TYPE_CHECKING:
+    from cpde_video.recognition.testing import Assessment
+
 MAX_CONFUSIONS = 8
 
 _NONE = "(none of these)"
 _RECALL_AND_PRECISION = "Recall is the share of the truth that was found; precision, of what was found that is true."
 
 
+def describe_assessment(assessment: "Assessment") -> str:
+    clips, footage = assessment.clips, assessment.footage
+    unmarked = "Unmarked time counts as none of the actions. If the marks are not complete, give --partly-annotated."
+    return _paragraphs(
+        describe_clip_scores(clips) if clips else "",
+        describe_footage_scores(footage, assessment.footage_suggestion) if footage else "",
+        unmarked if footage and footage.unknown_seconds < 1 <= footage.unlabelled_seconds else "",
+    )
+
+
 def describe_clip_scores(scores: ClipScores) -> str:
     classes = {**scores.classes, _NONE: scores.none} if scores.none.true else scores.classes
-    rows = [(label, one.true, _percent(one.recall), _percent(one.precision)) for label, one in classes.items()]
+    rows = [(label, one.true, percent(one.recall), percent(one.precision)) for label, one in classes.items()]
     advice = 'For a suggested threshold, test on taught actions together with clips in a folder named "not this".'
     if best := scores.suggestion:
         advice = f"Suggested: --threshold {best.threshold:.3g}, which gets {best.score:.0%} of these clips right."
@@ -34,10 +48,10 @@ def describe_clip_scores(scores: ClipScores) -> str:
 def describe_footage_scores(scores: FootageScores, suggestion: Suggestion | None = None) -> str:
     labelled, unlabelled = _duration(scores.labelled_seconds), _duration(scores.unlabelled_seconds)
     overall = [
-        (f"labelled time that is right (of {labelled})", _percent(scores.labelled_time_right)),
-        (f"unlabelled time left unlabelled (of {unlabelled})", _percent(scores.unlabelled_time_right)),
+        (f"labelled time that is right (of {labelled})", percent(scores.labelled_time_right)),
+        (f"unlabelled time left unlabelled (of {unlabelled})", percent(scores.unlabelled_time_right)),
     ]
-    overall += [(f"segment F1 at {percent}% overlap", _percent(f1)) for percent, f1 in scores.segment_f1.items()]
+    overall += [(f"segment F1 at {overlap}% overlap", percent(f1)) for overlap, f1 in scores.segment_f1.items()]
     header = ("action", "marked", "found", "false", "recall", "precision", "time recall", "time precision")
     unknown = f"{_duration(scores.unknown_seconds)} is not scored, as the marks do not say what it holds."
     advice = ""
@@ -59,7 +73,7 @@ def describe_footage_scores(scores: FootageScores, suggestion: Suggestion | None
 def _class_cells(scores: ClassScores) -> list[object]:
     segments, time = scores.segments, scores.time
     shares = segments.recall, segments.precision, time.recall, time.precision
-    return [segments.true, segments.right, segments.found - segments.right, *map(_percent, shares)]
+    return [segments.true, segments.right, segments.found - segments.right, *map(percent, shares)]
 
 
 def _errors(classes: dict[str, ClassScores]) -> str:
@@ -83,7 +97,7 @@ def _untaught(labels: Sequence[str]) -> str:
     return printable(f"Not taught, so counted as none of these: {some_of(labels)}.") if labels else ""
 
 
-def _percent(share: float | None) -> str:
+def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.0%}"
 
 

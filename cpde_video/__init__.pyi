@@ -3,7 +3,10 @@ from .decoding.read import read_frames as read_frames
 from .decoding.source import VideoError as VideoError
 from .decoding.source import VideoRange as VideoRange
 from .experiments.frame_features import frame_features as frame_features
+from .footage.index import FootageIndex as FootageIndex
+from .footage.scored import ScoredVideo as ScoredVideo
 from .recognition.classifier import Prediction as Prediction
 from .recognition.recognizer import ActionRecognizer as ActionRecognizer
+from .recognition.testing import Assessment as Assessment
 from .reporting.timeline import Segment as Segment
 from .reporting.timeline import Timeline as Timeline

@@ -6,10 +6,11 @@ from importlib import import_module
 
 COMMANDS = {
     "demo": "run everything on synthetic clips",
-    "learn": "make a recogniser from a few clips of each action",
+    "learn": "make a recogniser from a few clips or marks of each action",
     "examples": "list, remove or relabel a recogniser's examples",
     "predict": "label clips",
-    "scan": "find the actions in a long video",
+    "scan": "find the actions in long videos",
+    "test": "score a recogniser on clips or footage that it was not taught",
     "explain": "show why a clip got its label",
     "extract-frames": "decode a video data set into a frame store",
     "train-video": "train on a frame store",

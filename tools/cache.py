@@ -1,9 +1,12 @@
-"""List or clear the cached frame features, decoded images and lists. CPDE_CACHE sets their folder."""
+"""List or clear the cached features of clips and footage, decoded images and lists.
+
+CPDE_CACHE sets their folder, and CPDE_CACHE_GB its size limit, past which what was used longest ago is dropped.
+"""
 
 import argparse
 
 from cpde_cli.command import run
-from cpde_core.io.cache import cache_entries, cache_folder
+from cpde_core.io.cache import cache_entries, cache_folder, cache_limit
 from cpde_core.reports.tables import text_table
 from cpde_core.reports.text import printable
 
@@ -21,7 +24,8 @@ def main(arguments: list[str]) -> None:
             text_table(("entry", "MB"), [(path.name, f"{size:.1f}") for path, size in megabytes.items()]),
             end="\n\n",
         )
-    print(f"{'Cleared ' * clear}{sum(megabytes.values()):.1f} MB in {printable(cache_folder())}")
+    total = f"{sum(megabytes.values()):.1f} MB in {printable(cache_folder())}"
+    print(f"Cleared {total}" if clear else f"{total}, with a limit of {cache_limit() / 1e9:g} GB")
 
 
 if __name__ == "__main__":

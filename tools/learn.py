@@ -1,6 +1,6 @@
 """Make a recogniser from a few clips of each action, or from marks in longer videos.
 
-Run it again after adding clips: only new ones are embedded.
+Run it again after adding clips or videos: only new ones are embedded.
 """
 
 import argparse
@@ -23,14 +23,14 @@ if TYPE_CHECKING:
 def main(arguments: list[str]) -> None:
     options = _parser().parse_intermixed_args(arguments)
     annotations = open_annotations(options.examples, options)
-    from cpde_cli.learning import describe_classes
+    from cpde_cli.learning import describe_teaching
     from cpde_video.recognition.storage import replaceable_recognizer
 
     with sole_writer(options.recognizer):
         replaceable_recognizer(options.recognizer)
         recognizer = _add(annotations, options) if options.add else _learn(annotations, options)
         recognizer.save(options.recognizer, thumbnails=not options.no_thumbnails)
-    print(f"{describe_classes(recognizer)}\nSaved {printable(options.recognizer)}")
+    print(f"{describe_teaching(recognizer)}\nSaved {printable(options.recognizer)}")
 
 
 def _parser() -> argparse.ArgumentParser:

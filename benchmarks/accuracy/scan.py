@@ -8,7 +8,6 @@ import av
 from PIL import ImageOps
 
 from cpde_video.data.names import youtube_id
-from cpde_video.recognition.defaults import SCAN_THRESHOLD
 
 RATE, CLIPS_PER_CLASS = 10, 6
 UNTAUGHT_SPLIT = {"val": "train", "test": "val"}
@@ -47,7 +46,7 @@ def measure(data):
     recognizer = data.teach({label: [data.features[row] for row in orders[label][:5]] for label in classes}, seconds=10)
     with tempfile.TemporaryDirectory() as folder:
         counts = join([data.path(clip) for _, clip in parts], Path(folder, "joined.mp4"))
-        timeline = recognizer.scan(Path(folder, "joined.mp4"), SCAN_THRESHOLD)
+        timeline = recognizer.scan(Path(folder, "joined.mp4"))
     truth = [label for (label, _), count in zip(parts, counts, strict=True) for _ in range(count)]
     found = [None] * len(truth)
     for segment in timeline.segments:

@@ -4,10 +4,12 @@ import json
 import logging
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 from platformdirs import user_cache_path
 
@@ -20,6 +22,9 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _ENTRY = re.compile(r"\.?[\w.-]+-[0-9a-f]{32}\.[\w.-]+")
+_DEFAULT_GIGABYTES = 20
+# SQLite needs this file beside a database to undo what a killed writer left half done.
+_JOURNAL = "-journal"
 
 
 def cache_folder() -> Path:
@@ -36,23 +41,70 @@ def cache_entries() -> list[Path]:
     return sorted(path for path in cache_folder().glob("*") if _ENTRY.fullmatch(path.name))
 
 
+def cache_limit() -> int:
+    """In bytes."""
+    setting = os.environ.get("CPDE_CACHE_GB") or _DEFAULT_GIGABYTES
+    with suppress(ValueError, OverflowError):
+        if float(setting) >= 0:
+            return round(float(setting) * 1e9)
+    raise CpdeError(f"CPDE_CACHE_GB is the cache's size limit in gigabytes, such as 50, not {setting!r}.")
+
+
+def trim_cache() -> None:
+    """Remove the entries that were used longest ago until the rest fit the limit. Those in use here are spared."""
+    statuses = {}
+    for path in cache_entries():
+        with suppress(OSError):
+            statuses[path] = path.stat()
+    excess = sum(status.st_size for status in statuses.values()) - cache_limit()
+    in_use = {entry.path for reference in _IN_USE.valuerefs() if (entry := reference())}
+    for path in sorted(statuses, key=lambda path: max(statuses[path].st_atime_ns, statuses[path].st_mtime_ns)):
+        if excess > 0 and path not in in_use and not path.name.endswith(_JOURNAL):
+            _remove(path)
+            excess -= statuses[path].st_size
+
+
 class Cache:
-    """Bytes by key, in one entry. A cache that is read-only, full or damaged only makes the work slower."""
+    """Bytes by key, in one entry. A cache that is read-only, full or damaged only makes the work slower.
+
+    It holds no file open, so there may be one for each of thousands of videos.
+    """
 
     def __init__(self, title: str, *key: object) -> None:
-        self._blobs = BlobFile(cache_entry(title, ".sqlite", *key))
+        self.path = cache_entry(title, ".sqlite", *key)
+        _IN_USE[id(self)] = self
+        with suppress(OSError):
+            os.utime(self.path)
 
     def get(self, key: str) -> bytes | None:
-        try:
-            return self._blobs.get(key) if self._blobs.path.exists() else None
-        except (OSError, CpdeError):
-            return None
+        return self.get_all([key])[0]
 
-    def update(self, blobs: Mapping[str, bytes]) -> None:
+    def get_all(self, keys: Sequence[str]) -> list[bytes | None]:
+        with suppress(OSError, CpdeError):
+            if self.path.exists():
+                return list(map(BlobFile(self.path).get, keys))
+        return [None] * len(keys)
+
+    def update(self, blobs: Mapping[str, bytes]) -> bool:
+        """Whether they were stored: all of them, or none."""
         try:
-            self._blobs.update(blobs)
+            BlobFile(self.path).update(blobs)
         except (OSError, CpdeError):
-            warn_of_unusable_cache(self._blobs.path.parent)
+            warn_of_unusable_cache(self.path.parent)
+            return False
+        return True
+
+    def remove(self) -> None:
+        _remove(self.path)
+
+
+_IN_USE: WeakValueDictionary[int, Cache] = WeakValueDictionary()
+
+
+def _remove(path: Path) -> None:
+    for file in (path, path.with_name(path.name + _JOURNAL)):
+        with suppress(OSError):
+            file.unlink()
 
 
 @cache

@@ -71,6 +71,10 @@ class Annotations:
         shown = dict.fromkeys([*(clip.label for clip in self.clips), *(mark.label for mark in marks)])
         return [label for label in dict.fromkeys([*self.actions, *shown]) if label and label in shown]
 
+    def fully_annotated(self) -> Self:
+        """With every video declared so."""
+        return replace(self, videos=tuple(replace(video, fully_annotated=True) for video in self.videos))
+
     def spelt_like(self, labels: Iterable[str]) -> Self:
         """With one spelling for each class: that of `labels`, such as a recogniser's, or else the first used."""
         spelling: dict[str, str] = {}

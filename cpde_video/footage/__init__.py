@@ -1,1 +1,1 @@
-"""Long videos: windows, segments and what is made of them."""
+"""Long videos: frames → blocks → an index of features → scores at each step → segments or candidates."""

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from torch import Tensor
 
@@ -16,14 +17,23 @@ logger = logging.getLogger(__name__)
 MAX_EXAMPLES = 5000
 
 
+class Origin(NamedTuple):
+    """Where in the taught footage an example was marked."""
+
+    video: str  # its digest
+    start_seconds: float
+    end_seconds: float
+
+
 @dataclass(frozen=True)
 class Example:
     label: str | None  # None is "not this"
     name: str  # without its folders, which a shared recogniser should not give away
     seconds: float | None
-    digest: str = field(repr=False)  # of its frames
+    digest: str = field(repr=False)  # of its frames, or for a mark of its place
     features: Tensor = field(repr=False, compare=False)  # [T, D], from the backbone
     thumbnails: Clip | None = field(repr=False, compare=False)
+    origin: Origin | None = field(default=None, repr=False)  # None for a whole clip
 
 
 # An example itself, its number among the examples counting from 1, its name, or the label of a whole class.

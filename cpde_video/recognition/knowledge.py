@@ -8,9 +8,21 @@ from torch import Tensor
 
 from cpde_core.errors import CpdeError
 from cpde_video.features.model import VideoModel
+from cpde_video.footage.model import FootageModel
 from cpde_video.recognition.examples import Example, classes_of
+from cpde_video.recognition.taught_video import TaughtVideo
 
 Classifier = Literal["ridge", "prototype", "logistic", "auto"]
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """The part of `Knowledge` that teaching makes, and that changes as one. It may be empty."""
+
+    examples: tuple[Example, ...] = ()
+    videos: tuple[TaughtVideo, ...] = ()
+    background: tuple[Example, ...] = ()
+    footage_model: FootageModel | None = None
 
 
 @dataclass(frozen=True)
@@ -19,6 +31,9 @@ class Knowledge:
     classifier: Classifier
     name_vectors: dict[str, Tensor]  # by label; empty if names are no evidence
     blanks: Tensor  # see `Vetoes`
+    videos: tuple[TaughtVideo, ...] = ()
+    background: tuple[Example, ...] = ()  # unmarked stretches of the videos, as unlisted examples of "not this"
+    footage_model: FootageModel | None = None
 
     def __post_init__(self) -> None:
         if self.classifier not in get_args(Classifier):
@@ -29,6 +44,15 @@ class Knowledge:
     @property
     def classes(self) -> list[str]:
         return classes_of(self.examples)
+
+    @property
+    def lessons(self) -> Lessons:
+        return Lessons(self.examples, self.videos, self.background, self.footage_model)
+
+    @property
+    def for_clips(self) -> Self:
+        """With the background among the examples."""
+        return replace(self, examples=(*self.examples, *self.background), background=())
 
     def with_names(self, model: VideoModel, names: bool) -> Self:
         """With a vector for each class's name, if the model reads them; or with none."""

@@ -1,9 +1,10 @@
-"""`ActionRecognizer`: teach it a few clips of each action, and it labels others."""
+"""`ActionRecognizer`: teach it a few clips or marks of each action, and it labels clips and finds it in footage."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast, get_args
@@ -15,19 +16,27 @@ from cpde_core.errors import CpdeError
 from cpde_core.fewshot.calibration import Calibration
 from cpde_core.fewshot.views import Views
 from cpde_video.annotations.marks import Annotations, LabeledClip
+from cpde_video.annotations.read import Location
 from cpde_video.decoding.pool import Decoders
-from cpde_video.decoding.source import VideoError, VideoRange
+from cpde_video.decoding.source import VideoError
 from cpde_video.features.encoder import Precision
 from cpde_video.features.factory import load_model
 from cpde_video.features.inputs import ClipInput, Clips, as_file, as_inputs, sample_frames
 from cpde_video.features.model import VideoModel, unless_error
 from cpde_video.features.preprocessing import Crop
 from cpde_video.features.reader import read_features, read_frames_for
-from cpde_video.footage.scan import scan_video
+from cpde_video.footage.clip_windows import ClipWindows
+from cpde_video.footage.held_out import held_out_scores
+from cpde_video.footage.index import FootageIndex, index_video
+from cpde_video.footage.scanner import Scanner
+from cpde_video.footage.scored import ScoredVideo
+from cpde_video.footage.settings import SCAN_THRESHOLD, check_scan, check_threshold
+from cpde_video.footage.videos import Video, videos_in
+from cpde_video.recognition import learning
 from cpde_video.recognition.classifier import ClipClassifier, Prediction
-from cpde_video.recognition.defaults import DEFAULT_MODEL, PREDICT_THRESHOLD, SCAN_THRESHOLD, check_threshold
-from cpde_video.recognition.examples import Example, Selector, classes_of, merge, select
-from cpde_video.recognition.knowledge import Classifier, Knowledge
+from cpde_video.recognition.defaults import DEFAULT_MODEL, PREDICT_THRESHOLD
+from cpde_video.recognition.examples import Example, Selector, classes_of, select
+from cpde_video.recognition.knowledge import Classifier, Knowledge, Lessons
 from cpde_video.recognition.storage import StoredRecognizer
 from cpde_video.recognition.teaching import (
     Teaching,
@@ -36,11 +45,11 @@ from cpde_video.recognition.teaching import (
     as_label,
     check_count,
     drawn_region,
-    embed_examples,
-    labeled_clips,
     name_of,
 )
+from cpde_video.recognition.testing import Assessment, Examiner, as_truth
 from cpde_video.recognition.vetoes import blank_appearances
+from cpde_video.reporting.scoring.footage import FootageScores
 from cpde_video.reporting.timeline import Timeline
 
 if TYPE_CHECKING:
@@ -68,7 +77,7 @@ class ActionRecognizer:
     ) -> None:
         self.model = model
         self.knowledge = knowledge
-        self.clip_classifier = ClipClassifier(model, knowledge, calibration)
+        self.clip_classifier = ClipClassifier(model, knowledge.for_clips, calibration)
         self.decoders = decoders or Decoders()
 
     def __enter__(self) -> Self:
@@ -100,6 +109,8 @@ class ActionRecognizer:
         examples: Teaching,
         model: str | Path = DEFAULT_MODEL,
         *,
+        fully_annotated: bool = False,
+        videos: Location | None = None,
         classifier: Classifier | None = None,
         frames: int | None = None,
         crop: Crop | None = None,
@@ -114,6 +125,8 @@ class ActionRecognizer:
 
         Args:
             model: A preset, a model's name, or the folder of weights or of a training run.
+            fully_annotated: In the marked videos, unmarked time holds none of the actions.
+            videos: The folder in which to look for the videos that annotations name.
             classifier: By default `ridge`, or the one that a run was validated with.
             frames: How many to take from each clip; by default the model's own number.
             crop: `motion` or `centre`; by default `motion`, or a run's own.
@@ -122,44 +135,52 @@ class ActionRecognizer:
             names: Use the class names as evidence, if the model reads text and the examples bear them out.
             thumbnails: Keep small pictures of the examples, for `explain`.
         """
-        annotations, decoders = as_annotations(examples), Decoders()
-        check_count(clips := labeled_clips(annotations), [])
-        watched = drawn_region(annotations.region if region is None else region, clips, decoders)
+        annotations, decoders = as_annotations(examples, videos, fully_annotated), Decoders()
+        check_count(annotations, [])
+        watched = drawn_region(annotations.region if region is None else region, annotations, decoders)
         decoders.start()
         loaded = load_model(model, device, precision, frames=frames, crop=crop, region=watched)
         if unlabelled is not None:
             loaded = adapted_to(loaded, decoders, unlabelled)
-        taught = merge([], embed_examples(loaded, decoders, clips, [], thumbnails))
+        taught = learning.learn(loaded, decoders, Lessons(), annotations, thumbnails)
         own_classifier = cast(Classifier, loaded.classifier) if loaded.classifier in get_args(Classifier) else "auto"
-        knowledge = Knowledge(taught, classifier or own_classifier, {}, blank_appearances(loaded))
+        knowledge = Knowledge(
+            classifier=classifier or own_classifier, name_vectors={}, blanks=blank_appearances(loaded), **vars(taught)
+        )
         return cls(loaded, knowledge.with_names(loaded, names), decoders=decoders)
 
     from_folder = from_examples
 
-    def with_examples(self, examples: Teaching, *, thumbnails: bool | None = None) -> Self:
-        """Add clips or classes, given as for `from_examples`. A known clip under another label is a correction.
+    def with_examples(
+        self,
+        examples: Teaching,
+        *,
+        fully_annotated: bool = False,
+        videos: Location | None = None,
+        thumbnails: bool | None = None,
+    ) -> Self:
+        """Add clips, marks or classes, given as for `from_examples`. The earlier clips and videos are not needed.
 
+        A known clip under another label is a correction, and so is a mark in much the same place as an earlier one.
         By default the new examples keep thumbnails only if the earlier ones do.
         """
-        clips = labeled_clips(as_annotations(examples).spelt_like(self.classes))
-        check_count(clips, self.examples)
+        annotations = as_annotations(examples, videos, fully_annotated).spelt_like(self.classes)
+        check_count(annotations, self.examples)
         thumbnails = any(example.thumbnails for example in self.examples) if thumbnails is None else thumbnails
-        added = embed_examples(self.model, self.decoders, clips, self.examples, thumbnails)
-        return self._with(examples=merge(self.examples, added))
+        return self._with(
+            **vars(learning.learn(self.model, self.decoders, self.knowledge.lessons, annotations, thumbnails))
+        )
 
     def without_examples(self, *which: Selector) -> Self:
         """Drop examples, each given as itself, by its number from 1 or its name, or by the label of its class."""
-        dropped = select(self.examples, which)
-        return self._with(examples=tuple(example for example in self.examples if example not in dropped))
+        return self._with(**vars(learning.without(self.model, self.knowledge.lessons, select(self.examples, which))))
 
     def relabeled(self, which: Selector, label: str) -> Self:
         """Give an example, or a whole class, another label. That renames a class, or merges two."""
         chosen = select(self.examples, [which])
         others = classes_of(example for example in self.examples if example not in chosen)
         [spelt] = Annotations((LabeledClip(as_label(label), None),)).spelt_like(others).clips
-        return self._with(
-            examples=tuple(replace(each, label=spelt.label) if each in chosen else each for each in self.examples)
-        )
+        return self._with(**vars(learning.relabeled(self.model, self.knowledge.lessons, chosen, spelt.label)))
 
     def with_settings(self, *, classifier: Classifier | None = None, names: bool | None = None) -> Self:
         """The same examples under another classifier, or with or without their names as evidence."""
@@ -199,23 +220,82 @@ class ActionRecognizer:
 
     def scan(
         self,
-        video: str | PathLike[str] | VideoRange,
+        video: Video | FootageIndex,
         threshold: float = SCAN_THRESHOLD,
         window_seconds: float | None = None,
+        *,
+        shortest_seconds: float = 0,
+        bridge_seconds: float = 0,
     ) -> Timeline:
-        """Slide a window over a long video, and merge the windows into labelled segments."""
-        check_threshold(threshold)
-        lengths = [example.seconds for example in self.examples if example.seconds]
-        return scan_video(
-            self.model,
-            self.decoders,
-            self.clip_classifier.judge,
-            self.classes,
-            lengths,
-            video,
-            threshold,
-            window_seconds,
+        """Find the actions in a long video, a range of one, or a folder of frames. A bad file raises `VideoError`.
+
+        Args:
+            window_seconds: How much footage makes a clip, for actions that have no marks; by default 2.
+            shortest_seconds: Shorter segments are dropped.
+            bridge_seconds: Segments of one action with no more than this between them are joined.
+        """
+        check_scan(threshold, window_seconds, shortest_seconds, bridge_seconds)
+        scored = self.score(video, window_seconds)
+        return scored.timeline(threshold, shortest_seconds=shortest_seconds, bridge_seconds=bridge_seconds)
+
+    def scan_each(
+        self, videos: Video | Iterable[Video], *settings: Any, **options: Any
+    ) -> Iterator[Timeline | VideoError]:
+        """`scan` videos and folders of them. Results come one by one, with the error in place of each bad file."""
+        for video in videos_in(videos):
+            try:
+                yield self.scan(video, *settings, **options)
+            except VideoError as error:
+                yield error
+
+    def index(self, video: Video, on_progress: Callable[[FootageIndex], object] | None = None) -> FootageIndex:
+        """The slow part of a scan, which is cached. See `index_video`."""
+        return index_video(self.model, video, on_progress)
+
+    def score(self, video: Video | FootageIndex, window_seconds: float | None = None) -> ScoredVideo:
+        """Every action's score at every step, from which come timelines at any threshold, and candidates for review."""
+        scanner = self.scanner(window_seconds)
+        return scanner.score(video if isinstance(video, FootageIndex) else self.index(video))
+
+    def scanner(self, window_seconds: float | None = None) -> Scanner:
+        check_scan(window_seconds=window_seconds)
+        footage = self.knowledge.footage_model
+        if footage and set(footage.actions) == set(self.classes):
+            return Scanner(footage)
+        return Scanner(
+            footage, ClipWindows(self.model, self.clip_classifier.judge, tuple(self.classes), window_seconds)
         )
+
+    def test(
+        self,
+        truth: Teaching,
+        threshold: float | None = None,
+        *,
+        fully_annotated: bool | None = None,
+        videos: Location | None = None,
+        window_seconds: float | None = None,
+        shortest_seconds: float = 0,
+        bridge_seconds: float = 0,
+    ) -> Assessment:
+        """Score it on clips or marked footage, given as for `from_examples`. What it was taught is not counted.
+
+        The threshold is by default `predict`'s for clips and `scan`'s for footage. Unmarked time counts as none of the
+        actions, unless `fully_annotated` is False or cpde's own file says otherwise.
+        """
+        for_clips, for_footage = (PREDICT_THRESHOLD, SCAN_THRESHOLD) if threshold is None else (threshold, threshold)
+        check_scan(for_footage, window_seconds, shortest_seconds, bridge_seconds)
+        annotations = as_truth(as_annotations(truth, videos), fully_annotated)
+        examiner = Examiner(self.model, self.decoders, self.knowledge.lessons)
+        clips = examiner.clips(annotations.clips, self.clip_classifier, for_clips)
+        score = partial(self.score, window_seconds=window_seconds)
+        timeline = partial(ScoredVideo.timeline, shortest_seconds=shortest_seconds, bridge_seconds=bridge_seconds)
+        return examiner.assessment(clips, *examiner.footage(annotations.videos, score, timeline, for_footage))
+
+    def held_out_footage(self) -> FootageScores | None:
+        """How well the marks teach, by leaving out whole videos. None unless two videos have an action marked."""
+        videos = self.knowledge.videos
+        clips = learning.clips_as_footage(self.model, self.examples, videos)
+        return held_out_scores([video.footage for video in videos], clips)
 
     def explain(self, clip: ClipInput, threshold: float = PREDICT_THRESHOLD) -> "Explanation":
         """Trace a clip's label to frames, places and primitives. The result's `save` writes a page."""
@@ -228,7 +308,9 @@ class ActionRecognizer:
         frames = read_frames_for(self.model, self.decoders, source)
         self._warn_of_footage(clip, frames.seconds)
         footage = sample_frames(source, PLAYED_FRAMES, self.decoders)
-        return explain_clip(self.model, self.clip_classifier, self.examples, frames, footage, threshold)
+        return explain_clip(
+            self.model, self.clip_classifier, self.knowledge.for_clips.examples, frames, footage, threshold
+        )
 
     def save(self, path: str | PathLike[str], *, thumbnails: bool = True) -> None:
         """Write one file, which works elsewhere without the example clips. It replaces no file but a recogniser."""

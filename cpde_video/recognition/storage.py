@@ -26,7 +26,8 @@ from cpde_video.features.heads.statistics import StatisticsHead
 from cpde_video.features.model import VideoModel
 from cpde_video.features.preprocessing import Preprocessing
 from cpde_video.features.version_1 import head_from_version_1
-from cpde_video.recognition.examples import Example, classes_of
+from cpde_video.recognition.examples import Example, Origin, classes_of
+from cpde_video.recognition.footage_storage import FootageModelRecord, VideoRecord, model_tensors, video_tensors, within
 from cpde_video.recognition.knowledge import Classifier, Knowledge
 
 logger = logging.getLogger(__name__)
@@ -37,6 +38,7 @@ class ExampleRecord(Settings):
     name: str
     digest: str
     seconds: float | None
+    origin: Origin | None = None
 
 
 def _from_version_1(fields: dict[str, Any], tensors: dict[str, Any]) -> None:
@@ -49,7 +51,7 @@ def _from_version_1(fields: dict[str, Any], tensors: dict[str, Any]) -> None:
     if settings["temporal"]["kind"] == "statistics":
         recipe, head = head_from_version_1(head, channels, settings["frames"])
         fields["recipe"] = recipe.model_dump()
-    tensors |= {f"head.{name}": value for name, value in head.items()}
+    tensors |= within("head.", head)
     fields["calibration"]["logit_scale"] = fields["calibration"].pop("sharpness")
     if "name_vectors" in tensors:
         tensors["name_vectors"] = tensors["name_vectors"][:, :channels]
@@ -68,6 +70,9 @@ class RecognizerHeader(Header):
     classifier: Classifier
     calibration: Calibration
     examples: list[ExampleRecord] = Field(min_length=1)
+    background: tuple[ExampleRecord, ...] = ()
+    videos: tuple[VideoRecord, ...] = ()
+    footage_model: FootageModelRecord | None = None
 
 
 @dataclass(frozen=True)
@@ -89,6 +94,9 @@ class StoredRecognizer:
             classifier=knowledge.classifier,
             calibration=calibration,
             examples=[ExampleRecord.model_validate(each, from_attributes=True) for each in knowledge.examples],
+            background=tuple(ExampleRecord.model_validate(each, from_attributes=True) for each in knowledge.background),
+            videos=tuple(map(VideoRecord.of, knowledge.videos)),
+            footage_model=FootageModelRecord.of(knowledge.footage_model) if knowledge.footage_model else None,
         )
         state = own_head.state_dict() if own_head else {}
         return cls(header, knowledge, {name: value for name, value in state.items() if value.any()})
@@ -96,17 +104,26 @@ class StoredRecognizer:
     @classmethod
     def load(cls, path: Path) -> Self:
         header, tensors = load_tensors(path, RecognizerHeader)
-        if len(tensors.get("features", ())) != len(header.examples):
+        records = [*header.examples, *header.background]
+        if len(tensors.get("features", ())) != len(records):
             raise CpdeError(f"{path} is damaged: it does not have the features of each example.")
         thumbnails = {
             int(key): Clip.unpack(data.numpy().tobytes()) for key, data in under("thumbnails.", tensors).items()
         }
         examples = tuple(
             Example(**dict(record), features=tensors["features"][number], thumbnails=thumbnails.get(number))
-            for number, record in enumerate(header.examples)
+            for number, record in enumerate(records)
         )
         name_vectors = dict(zip(classes_of(examples), tensors.get("name_vectors", ()), strict=False))
-        knowledge = Knowledge(examples, header.classifier, name_vectors, tensors.get("blanks", torch.empty(0)))
+        knowledge = Knowledge(
+            examples=examples[: len(header.examples)],
+            classifier=header.classifier,
+            name_vectors=name_vectors,
+            blanks=tensors.get("blanks", torch.empty(0)),
+            videos=tuple(record.video(tensors) for record in header.videos),
+            background=examples[len(header.examples) :],
+            footage_model=header.footage_model.model(under("footage.", tensors)) if header.footage_model else None,
+        )
         return cls(header, knowledge, under("head.", tensors))
 
     def save(self, path: Path) -> None:
@@ -115,8 +132,12 @@ class StoredRecognizer:
         if (earlier := replaceable_recognizer(path)) and (loss := _loss(earlier.knowledge, knowledge)):
             backup = keep_copy(path, lambda number: f"{path.name}.{number}.bak")
             logger.warning("The earlier file has %s that the new one lacks. It is now %s.", loss, backup)
-        tensors = {f"head.{name}": value for name, value in self.constants.items()}
-        tensors["features"] = torch.stack([example.features for example in knowledge.examples])
+        tensors = within("head.", self.constants)
+        tensors["features"] = torch.stack([example.features for example in knowledge.for_clips.examples])
+        for video in knowledge.videos:
+            tensors |= video_tensors(video)
+        if knowledge.footage_model:
+            tensors |= within("footage.", model_tensors(knowledge.footage_model))
         tensors["blanks"] = knowledge.blanks
         if knowledge.name_vectors:
             tensors["name_vectors"] = torch.stack([knowledge.name_vectors[label] for label in knowledge.classes])

@@ -1,7 +1,8 @@
 """What a user teaches with, into embedded examples."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
@@ -10,8 +11,8 @@ from typing import Any
 
 from cpde_core.errors import CpdeError, some_of
 from cpde_core.io.folders import normalize_unicode
-from cpde_video.annotations.marks import Annotations, LabeledClip, parse_label
-from cpde_video.annotations.read import read_annotations
+from cpde_video.annotations.marks import AnnotatedVideo, Annotations, LabeledClip, Mark, parse_label
+from cpde_video.annotations.read import Location, read_annotations
 from cpde_video.data.search import clips_in
 from cpde_video.decoding.clip import Clip
 from cpde_video.decoding.frames import Frames
@@ -22,7 +23,8 @@ from cpde_video.features.inputs import Clips, as_file, as_inputs, sample_frames
 from cpde_video.features.model import VideoModel
 from cpde_video.features.reader import read_features
 from cpde_video.features.region import Region
-from cpde_video.recognition.examples import MAX_EXAMPLES, Example
+from cpde_video.footage.marked import POINT_SECONDS
+from cpde_video.recognition.examples import MAX_EXAMPLES, Example, classes_of
 
 logger = logging.getLogger(__name__)
 
@@ -31,42 +33,32 @@ Teaching = str | PathLike[str] | Sequence[str | PathLike[str]] | Mapping[str, Cl
 
 MAX_UNLABELLED = 300
 _THUMBNAIL_SIDE, _THUMBNAIL_QUALITY = 160, 75
-# As a clip, a point event is what happens this long before and after it.
-_POINT_REACH_SECONDS = 0.5
 
 
-def as_annotations(teaching: Teaching) -> Annotations:
-    if isinstance(teaching, Annotations):
-        return teaching
-    if isinstance(teaching, Mapping):
-        clips = (LabeledClip(as_label(text), clip) for text, given in teaching.items() for clip in _clips(text, given))
-        return Annotations(tuple(clips)).spelt_like([])
+def as_annotations(teaching: Teaching, videos: Location | None = None, fully_annotated: bool = False) -> Annotations:
+    if isinstance(teaching, Annotations | Mapping):
+        annotations = teaching if isinstance(teaching, Annotations) else _from_mapping(teaching)
+        return annotations.fully_annotated() if fully_annotated else annotations
     paths: list[Any] = list(teaching) if isinstance(teaching, list | tuple) else [teaching]
     if not paths or not all(isinstance(path, str | PathLike) for path in paths):
         raise CpdeError("Give a folder of class folders, a file of annotations, or a mapping from labels to clips.")
-    return read_annotations(paths)
+    return read_annotations(paths, videos, fully_annotated)
 
 
-def labeled_clips(annotations: Annotations) -> list[LabeledClip]:
-    """The whole clips, and then each mark as a clip. A mark that only rules out one action says too little."""
-    clips = list(annotations.clips)
-    for video in annotations.videos:
-        for mark in video.marks:
-            reach = _POINT_REACH_SECONDS if mark.is_point else 0
-            stretch = VideoRange(video.path, max(0, mark.start_seconds - reach), mark.end_seconds + reach)
-            if not (mark.is_negative and mark.label):
-                clips.append(LabeledClip(mark.label, stretch))
-    return clips
+def range_of(path: Path, start_seconds: float, end_seconds: float) -> VideoRange:
+    """A mark as a clip."""
+    reach = POINT_SECONDS / 2 if start_seconds == end_seconds else 0
+    return VideoRange(path, max(0, start_seconds - reach), end_seconds + reach)
 
 
-def drawn_region(numbers: Any, clips: Sequence[LabeledClip], decoders: Decoders) -> Region | None:
+def drawn_region(numbers: Any, annotations: Annotations, decoders: Decoders) -> Region | None:
     """The region, with the size of the first readable example as that of the picture that it was drawn on."""
     if numbers is None:
         return None
     region = Region.of(numbers)
-    for clip in clips:
+    for source in [*(clip.source for clip in annotations.clips), *(video.path for video in annotations.videos)]:
         with suppress(VideoError):
-            frames = sample_frames(clip.source, 1, decoders)
+            frames = sample_frames(source, 1, decoders)
             height, width = frames.pixels[0].shape[:2]
             return region.model_copy(update={"drawn_on": (width * frames.pixel_aspect, height)})
     return region
@@ -91,30 +83,26 @@ def adapted_to(model: VideoModel, decoders: Decoders, unlabelled: Clips) -> Vide
     return adapted(model, features)
 
 
-def check_count(clips: Sequence[LabeledClip], known: Sequence[Example]) -> None:
-    if len(clips) + len(known) > MAX_EXAMPLES:
-        raise CpdeError(
-            f"{len(clips) + len(known)} examples are past the limit of {MAX_EXAMPLES}. Keep a few dozen of each class."
-        )
+def check_count(annotations: Annotations, known: Sequence[Example]) -> None:
+    count = len(known) + len(annotations.clips) + sum(len(video.marks) for video in annotations.videos)
+    if count > MAX_EXAMPLES:
+        raise CpdeError(f"{count} examples are past the limit of {MAX_EXAMPLES}. Keep a few hundred of each class.")
+
+
+def check_classes(labels: Iterable[str], examples: Iterable[Example]) -> None:
+    if lost := set(labels) - set(classes_of(examples)):
+        raise CpdeError(f"No clip of {some_of(sorted(lost))} can be read. Replace the clips, or remove the class.")
 
 
 def embed_examples(
-    model: VideoModel, decoders: Decoders, clips: Sequence[LabeledClip], known: Sequence[Example], thumbnails: bool
-) -> list[Example]:
-    """A bad file is reported and left out, unless its class would vanish."""
-    examples = list(_embed(model, decoders, clips, len(known), thumbnails))
-    if lost := {clip.label for clip in clips if clip.label} - {example.label for example in (*known, *examples)}:
-        raise CpdeError(f"No clip of {some_of(sorted(lost))} can be read. Replace the clips, or remove the class.")
-    return examples
-
-
-def _embed(
     model: VideoModel, decoders: Decoders, clips: Sequence[LabeledClip], known_count: int, thumbnails: bool
-) -> Iterator[Example]:
+) -> Iterator[Example | None]:
+    """A bad file is reported, and gives None."""
     results = read_features(model, decoders, [clip.source for clip in clips], cached=True)
     for number, (labeled, result) in enumerate(zip(clips, results, strict=True), known_count + 1):
         if isinstance(result, VideoError):
             logger.warning("%s It is left out.", result)
+            yield None
             continue
         clip, features = result
         small = Clip.of(Frames(list(clip.pixels())), _THUMBNAIL_SIDE, _THUMBNAIL_QUALITY) if thumbnails else None
@@ -134,6 +122,20 @@ def as_label(text: object) -> str | None:
         raise CpdeError(f"A label is a name such as 'sit down', not {text!r}.")
     label, is_negative = parse_label(text)
     return None if is_negative else label
+
+
+def _from_mapping(teaching: Mapping[str, Clips]) -> Annotations:
+    """A `VideoRange` is a mark, as a row of a table is."""
+    clips, marks = [], defaultdict(list)
+    for text, given in teaching.items():
+        label = as_label(text)
+        for clip in _clips(text, given):
+            if isinstance(clip, VideoRange):
+                marks[Path(clip.path)].append(Mark.from_text(clip.start_seconds, clip.end_seconds, text))
+            else:
+                clips.append(LabeledClip(label, clip))
+    videos = tuple(AnnotatedVideo(path, tuple(own)) for path, own in marks.items())
+    return Annotations(tuple(clips), videos).spelt_like([])
 
 
 def _clips(label: str, given: Clips) -> list[Any]:

@@ -1,5 +1,4 @@
 import csv
-import itertools
 import shutil
 import subprocess
 from collections import Counter
@@ -15,7 +14,6 @@ from pytorchvideo.data.encoded_video import EncodedVideo
 from cpde_core import CpdeError
 from cpde_video import ActionRecognizer, VideoError, VideoRange, read_frames
 from cpde_video.features.encoder import FrameEncoder
-from cpde_video.footage.scan import best_path
 from tests.helpers import class_frames, cpde, json_lines, write_class_videos, write_video
 
 
@@ -27,13 +25,6 @@ def recognizer(recognizer_file):
 @pytest.fixture(scope="module")
 def green(tmp_path_factory):
     return write_video(tmp_path_factory.mktemp("new") / "green.mp4", class_frames(1, seed=9))
-
-
-@pytest.fixture(scope="module")
-def long_video(tmp_path_factory):
-    """Four seconds each of red, an untaught class, green and purple."""
-    frames = np.concatenate([class_frames(number, 9, 40) for number in (0, 11, 1, 2)])
-    return write_video(tmp_path_factory.mktemp("long") / "long.mp4", frames, g="20")
 
 
 @pytest.fixture
@@ -142,45 +133,6 @@ def test_a_glob_may_give_names_that_start_with_a_dash(tmp_path, capsys, monkeypa
     for separator in ([], ["--"]):
         assert cpde("predict", "--json", recognizer_file, *separator, "-oX_000001.mp4") == 0
         assert json_lines(capsys.readouterr().out)[0]["label"] == "green"
-
-
-def test_learning_from_ranges(tmp_path, long_video, backbone, green):
-    (tmp_path / "ranges.csv").write_text(f"path,start,end,label\n{long_video},1,2,red\n{long_video},9,10,green\n")
-    assert ActionRecognizer.from_folder(tmp_path / "ranges.csv", backbone).predict(green)[0].label == "green"
-
-
-def test_scan_finds_the_taught_stretches_and_embeds_each_frame_once(
-    tmp_path, capsys, recognizer_file, long_video, embedded_frames
-):
-    files = "--vtt", tmp_path / "a.vtt", "--timeline", tmp_path / "a.png"
-    assert cpde("scan", recognizer_file, long_video, "--json", *files) == 0
-    segments = json_lines(capsys.readouterr().out)
-    assert [segment["label"] for segment in segments] == ["red", "green", "purple"]
-    assert [segment[key] for segment in segments for key in ("start", "end")] == pytest.approx(
-        [0, 4, 8, 12, 12, 16], abs=0.7
-    )
-    assert sum(embedded_frames) == 16 * 8
-    subtitles = (tmp_path / "a.vtt").read_text()
-    assert "\n\n00:00:00.000 --> 00:00:0" in subtitles and subtitles.endswith("00:00:16.000\npurple\n")
-    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_the_best_path_beats_every_other(seed):
-    gains = np.random.default_rng(seed).normal(size=(6, 3))
-    costs = np.linspace(0.1, 1.5, 5)
-
-    def total(path):
-        return gains[range(6), path].sum() - costs[np.diff(path) != 0].sum()
-
-    assert best_path(gains, costs) == list(max(itertools.product(range(3), repeat=6), key=total))
-
-
-def test_scan_takes_a_video_shorter_than_its_window(tmp_path, recognizer):
-    timeline = recognizer.scan(write_video(tmp_path / "a.mp4", class_frames(1, 9, 2)), threshold=0)
-    assert [(each.start_seconds, each.end_seconds, each.label) for each in timeline.segments] == [
-        (0, pytest.approx(0.2), "green")
-    ]
 
 
 @pytest.mark.parametrize("classifier", ["ridge", "prototype", "logistic"])

@@ -1,0 +1,121 @@
+"""Footage goes through the backbone in blocks of as many frames as a clip has, each frame once."""
+
+import itertools
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from cpde_core.parallel import batched
+from cpde_video.decoding.frames import Frames, GridFrame
+from cpde_video.features.crop import cut_out
+from cpde_video.features.encoder import FrameEncoder
+from cpde_video.features.lanes import in_lanes
+from cpde_video.features.model import VideoModel
+from cpde_video.features.preprocessing import Preprocessing
+
+# A picture is judged by the mean colours of so many cells a side, in levels from 0 to 255.
+_FINE_CELLS, _COARSE_CELLS = 28, 7
+# No more than a codec changes a picture that stands still.
+STILL_LEVELS = 3.0
+_MOVING_LEVELS, _MOVING_SHARE = 8, 0.01
+# The crop is kept while it holds this share of what moves.
+_HELD_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class Block:
+    first_step: int
+    inputs: Tensor  # [T, 3, size, size]; the last frame fills up a block that is short
+    box: Tensor  # the crop, within the region
+    cells: Tensor  # [steps, 3, 28, 28]
+    is_repeat: bool = False  # it shows nothing but the still picture of the block before
+
+    @classmethod
+    def of(cls, model: VideoModel, frames: Sequence[GridFrame], held: Tensor | None) -> Self:
+        """From at most T frames at consecutive steps. `held` is the `box` of the block before, if there is one."""
+        preprocessing = model.preprocessing
+        pictures = preprocessing.watched(Frames([frame.pixels for frame in frames])).pixels
+        pixels = torch.from_numpy(np.stack([*pictures, *[pictures[-1]] * (preprocessing.frames - len(frames))]))
+        box = preprocessing.box(pixels)
+        if preprocessing.crop == "motion":
+            box = _held_box(held, box, pixels)
+        inputs = preprocessing.fitted(cut_out(pixels, box), model.encoder.backbone.size).float()
+        return cls(frames[0].step, inputs, box, F.adaptive_avg_pool2d(inputs[: len(frames)], _FINE_CELLS))
+
+    @property
+    def signs(self) -> Tensor:
+        """[steps, 2]: change, which a frozen picture lacks, and contrast, which a flat one and noise lack."""
+        change = (self.cells.amax(0) - self.cells.amin(0)).max()
+        # One frame cannot show whether it is frozen.
+        change = change if len(self.cells) > 1 else torch.tensor(255.0)
+        contrast = F.adaptive_avg_pool2d(self.cells, _COARSE_CELLS).flatten(2).std(2).amax(1)
+        return torch.stack([change.expand(len(contrast)), contrast], 1)
+
+
+def longest_side_for(preprocessing: Preprocessing) -> int:
+    """Frames are cropped before they are shrunk, and a region is given in the video's own pixels."""
+    if preprocessing.region:
+        return 2**14
+    return 1920 if preprocessing.crop == "motion" else 4 * preprocessing.short_side
+
+
+def blocks_of(model: VideoModel, frames: Iterable[GridFrame], held: Tensor | None, page_steps: int) -> Iterator[Block]:
+    """Blocks start at multiples of T and after gaps. None repeats one of another page, so resuming changes nothing."""
+    length, still = model.preprocessing.frames, None
+    runs = itertools.groupby(enumerate(frames), lambda pair: (pair[1].step // length, pair[1].step - pair[0]))
+    for _, run in runs:
+        block = Block.of(model, [frame for _, frame in run], held)
+        held = block.box
+        if still and still.first_step // page_steps == block.first_step // page_steps and _shows_only(block, still):
+            yield replace(block, is_repeat=True)
+        else:
+            still = block if _shows_only(block, block) else None
+            yield block
+
+
+def encode_blocks(
+    encoder: FrameEncoder, blocks: Iterable[Block], count: int
+) -> Generator[tuple[Block, Tensor], None, None]:
+    """Each of about `count` blocks with its features [steps, D], on all cores."""
+
+    def encode(batch: list[Block]) -> tuple[list[Block], Iterator[Tensor]]:
+        inputs = [block.inputs for block in batch if not block.is_repeat]
+        return batch, iter(encoder(torch.stack(inputs)) if inputs else ())
+
+    features = torch.empty(0)
+    with closing(in_lanes(encode, batched(blocks, encoder.batch_size), -(-count // encoder.batch_size))) as batches:
+        for batch, computed in batches:
+            for block in batch:
+                features = features if block.is_repeat else next(computed)
+                yield block, features[: len(block.cells)]
+
+
+def _shows_only(block: Block, other: Block) -> bool:
+    return bool((block.cells - other.cells[0]).abs().max() < STILL_LEVELS)
+
+
+def _held_box(held: Tensor | None, proposed: Tensor, pixels: Tensor) -> Tensor:
+    """A box that jumps looks like motion, so it changes only if the subject leaves it or it is far too large."""
+    whole = torch.tensor([0, 0, pixels.shape[2], pixels.shape[1]])
+    held = whole if held is None else held
+    if proposed.equal(whole) and not _moves(pixels):
+        return held
+    shared = _area(torch.cat([held[:2].maximum(proposed[:2]), held[2:].minimum(proposed[2:])]))
+    is_snug = _area(held) < (4 if held.equal(whole) else 2) * _area(proposed)
+    return held if shared >= _HELD_SHARE * _area(proposed) and is_snug else proposed
+
+
+def _moves(pixels: Tensor) -> bool:
+    stride = max(4, pixels.shape[1] // 120)
+    spreads = pixels[:, ::stride, ::stride].float().std(0, correction=0).mean(2)
+    return bool((spreads > _MOVING_LEVELS).float().mean() >= _MOVING_SHARE)
+
+
+def _area(box: Tensor) -> int:
+    return int((box[2:] - box[:2]).clamp_min(0).prod())
