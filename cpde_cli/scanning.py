@@ -1,8 +1,8 @@
 """What `cpde scan` prints."""
 
 import logging
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, TypeVar
 
 from cpde_video.decoding.source import VideoError
 from cpde_video.reporting.segments import segments_csv, segments_json_lines, segments_table
@@ -10,23 +10,27 @@ from cpde_video.reporting.timeline import Timeline
 
 logger = logging.getLogger(__name__)
 
+T = TypeVar("T")
 
-def print_timelines(results: Iterable[Timeline | VideoError], form: Literal["table", "json", "csv"]) -> list[Timeline]:
-    """Return those of the videos that could be read. JSON and CSV lines appear as each video is done."""
-    timelines = []
-    if form == "csv":
-        print(segments_csv([]), end="")
+
+def readable(results: Iterable[T | VideoError]) -> Iterator[T]:
+    """Errors are reported as they come."""
     for result in results:
         if isinstance(result, VideoError):
             logger.error("%s", result)
-            continue
-        timelines.append(result)
-        if not result.segments:
-            logger.info("Nothing was found in %s.", result.path)
-        elif form != "table":
-            print(
-                segments_json_lines([result]) if form == "json" else segments_csv([result], False), end="", flush=True
-            )
-    if form == "table" and any(timeline.segments for timeline in timelines):
+        else:
+            yield result
+
+
+def print_lines(timeline: Timeline, form: Literal["table", "json", "csv"], is_first: bool) -> None:
+    """JSON and CSV lines appear as each video is done, whereas a table waits for the last."""
+    if not timeline.segments:
+        logger.info("Nothing was found in %s.", timeline.path)
+    if form != "table":
+        lines = segments_json_lines([timeline]) if form == "json" else segments_csv([timeline], header=is_first)
+        print(lines, end="", flush=True)
+
+
+def print_table(timelines: Sequence[Timeline]) -> None:
+    if any(timeline.segments for timeline in timelines):
         print(segments_table(timelines))
-    return timelines

@@ -4,10 +4,16 @@ A file that cannot be read is reported, the others are still scanned, and the ex
 so an interrupted scan goes on where it stopped, and a second one is quick.
 """
 
+from typing import TYPE_CHECKING
+
 from cpde_cli.arguments import add_format_arguments, add_segment_arguments, open_recognizer, recognizer_parser
 from cpde_cli.command import run
 from cpde_cli.scan_outputs import ScanOutputs, add_output_arguments
 from cpde_video.footage.settings import SCAN_THRESHOLD, check_scan
+
+if TYPE_CHECKING:
+    from cpde_video.reporting.timeline import Timeline
+    from cpde_video.reporting.windows import WindowScores
 
 
 def main(arguments: list[str]) -> int:
@@ -24,19 +30,24 @@ def main(arguments: list[str]) -> int:
     add_output_arguments(parser)
     options = parser.parse_intermixed_args(arguments)
     check_scan(options.threshold, options.window, options.shortest, options.bridge)
-    from cpde_cli.scanning import print_timelines
+    from cpde_cli.scanning import print_lines, print_table, readable
     from cpde_video.footage.videos import path_of, videos_in
 
     paths = list(map(path_of, videos_in(options.videos)))
     outputs = ScanOutputs.of(options)
     outputs.check(paths)
     recognizer = open_recognizer(options)
-    results = recognizer.scan_each(
-        paths, options.threshold, options.window, shortest_seconds=options.shortest, bridge_seconds=options.bridge
-    )
-    timelines = print_timelines(results, options.format)
+    timelines: list[Timeline] = []
+    scores: list[WindowScores] = []
+    for scored in readable(recognizer.score_each(paths, options.window)):
+        timeline = scored.timeline(options.threshold, shortest_seconds=options.shortest, bridge_seconds=options.bridge)
+        print_lines(timeline, options.format, is_first=not timelines)
+        timelines.append(timeline)
+        if outputs.scores:
+            scores += scored.window_scores()
+    if options.format == "table":
+        print_table(timelines)
     if timelines:
-        scores = (part for each in timelines for part in recognizer.score(each.path, options.window).window_scores())
         outputs.write(timelines, recognizer.classes, scores)
     return 1 if len(timelines) < len(paths) else 0
 

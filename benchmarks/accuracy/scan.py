@@ -7,6 +7,7 @@ from pathlib import Path
 import av
 from PIL import ImageOps
 
+from cpde_video import ActionRecognizer
 from cpde_video.data.names import youtube_id
 
 RATE, CLIPS_PER_CLASS = 10, 6
@@ -43,7 +44,8 @@ def measure(data):
     others = list(filter(is_kinetics, data.store.clips(UNTAUGHT_SPLIT[data.split])))
     parts += [(None, clip) for clip in chance.sample(others, len(parts) // 3)]
     chance.shuffle(parts)
-    recognizer = data.teach({label: [data.features[row] for row in orders[label][:5]] for label in classes}, seconds=10)
+    examples = {label: [data.path(data.clips[row]) for row in orders[label][:5]] for label in classes}
+    recognizer = ActionRecognizer.from_examples(examples, data.model.name, thumbnails=False)
     with tempfile.TemporaryDirectory() as folder:
         counts = join([data.path(clip) for _, clip in parts], Path(folder, "joined.mp4"))
         timeline = recognizer.scan(Path(folder, "joined.mp4"))

@@ -8,7 +8,6 @@ from typing import Self
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from cpde_core.parallel import batched
@@ -18,11 +17,8 @@ from cpde_video.features.encoder import FrameEncoder
 from cpde_video.features.lanes import in_lanes
 from cpde_video.features.model import VideoModel
 from cpde_video.features.preprocessing import Preprocessing
+from cpde_video.footage.signs import STILL_LEVELS, cells_of, signs_of
 
-# A picture is judged by the mean colours of so many cells a side, in levels from 0 to 255.
-_FINE_CELLS, _COARSE_CELLS = 28, 7
-# No more than a codec changes a picture that stands still.
-STILL_LEVELS = 3.0
 _MOVING_LEVELS, _MOVING_SHARE = 8, 0.01
 # The crop is kept while it holds this share of what moves.
 _HELD_SHARE = 0.8
@@ -46,16 +42,11 @@ class Block:
         if preprocessing.crop == "motion":
             box = _held_box(held, box, pixels)
         inputs = preprocessing.fitted(cut_out(pixels, box), model.encoder.backbone.size).float()
-        return cls(frames[0].step, inputs, box, F.adaptive_avg_pool2d(inputs[: len(frames)], _FINE_CELLS))
+        return cls(frames[0].step, inputs, box, cells_of(inputs[: len(frames)]))
 
     @property
     def signs(self) -> Tensor:
-        """[steps, 2]: change, which a frozen picture lacks, and contrast, which a flat one and noise lack."""
-        change = (self.cells.amax(0) - self.cells.amin(0)).max()
-        # One frame cannot show whether it is frozen.
-        change = change if len(self.cells) > 1 else torch.tensor(255.0)
-        contrast = F.adaptive_avg_pool2d(self.cells, _COARSE_CELLS).flatten(2).std(2).amax(1)
-        return torch.stack([change.expand(len(contrast)), contrast], 1)
+        return signs_of(self.cells)
 
 
 def longest_side_for(preprocessing: Preprocessing) -> int:

@@ -25,9 +25,10 @@ _WINDOWS_A_BATCH = 32
 @dataclass(frozen=True)
 class ClipWindows:
     model: VideoModel
-    # Embeddings → probabilities and z-scores, both [Q, classes].
+    # Embeddings → probabilities and z-scores, both [Q, C].
     classify: Callable[[Tensor], tuple[Tensor, Tensor]]
-    classes: tuple[str, ...]
+    actions: tuple[str, ...]
+    least_signs: Tensor  # [C, 2]
     window_seconds: float | None = None
 
     @property

@@ -24,6 +24,9 @@ _COMPONENTS = 48
 _REACHES = (1, 4, 12)
 _MEMORY_STEPS = 64
 _VIEW_WEIGHTS = (0.3, 0.15, 0.3, 0.15)
+# A frame's squared distance from the axes, against the taught variance and its own squared length. Another day or a
+# dimmer light stays under both.
+_FOREIGN_VARIANCES, _FOREIGN_SHARE = 2.5, 0.6
 
 # All that a window ever needs before and after its centre.
 PAST_STEPS, FUTURE_STEPS = _MEMORY_STEPS + 1, _REACHES[-1]
@@ -65,6 +68,12 @@ class Describer:
         novelty = appearance - mean(-_MEMORY_STEPS, 1)[:, :-1]
         order = bins[..., :-1] - mean(-reach, reach + 1)[:, None, :-1]
         return torch.cat([appearance, novelty, order.flatten(1), bins[..., -1]], 1)
+
+    def is_foreign(self, frames: Tensor) -> Tensor:
+        """[n]: whether each of `frames` [n, P] shows another scene, of which the axes catch too little to judge by."""
+        centred, variance = frames.float() - self.mean, 1 / self.axes[:, 0].square().sum()
+        missed = centred.square().sum(1) - variance * (centred @ self.axes).square().sum(1)
+        return (missed > _FOREIGN_VARIANCES * variance) & (missed > _FOREIGN_SHARE * frames.float().square().sum(1))
 
     def view_scales(self, windows: Tensor, weights: Tensor) -> Tensor:
         """[width]: factors that make each view's mean squared distance between two `windows` equal its weight."""

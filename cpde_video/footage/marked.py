@@ -11,6 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from cpde_video.annotations.marks import Mark
+from cpde_video.footage.signs import LIVELY
 from cpde_video.footage.takes import STEPS_PER_SECOND, Take
 
 POINT_SECONDS = 1.0
@@ -36,7 +37,7 @@ class MarkedFootage:
         """A clip's features [T, P], stretched to the rate of footage. It passes for a lively picture."""
         steps = len(pooled) if seconds is None else max(round(min(seconds, MAX_CLIP_SECONDS) * STEPS_PER_SECOND), 2)
         stretched = F.interpolate(pooled.float().T[None], steps, mode="linear")[0].T
-        take = Take(0, stretched, torch.empty(steps, 0), torch.full((steps, 2), 255.0))
+        take = Take(0, stretched, torch.empty(steps, 0), torch.full((steps, 2), LIVELY))
         return cls((take,), (Mark(0, steps / STEPS_PER_SECOND, label, is_negative=label is None),), True)
 
     def __len__(self) -> int:

@@ -9,19 +9,16 @@ import torch
 from torch import Tensor
 
 from cpde_core.errors import CpdeError
-from cpde_video.footage.blocks import STILL_LEVELS
 from cpde_video.footage.descriptors import Describer
 from cpde_video.footage.marked import MarkedFootage, marked_actions, usual_seconds
 from cpde_video.footage.regression import Regression
+from cpde_video.footage.signs import least_signs
 from cpde_video.footage.supervision import Supervision, by_take
 from cpde_video.footage.takes import Take, rows_at
 from cpde_video.footage.tracks import Track, exclusive_groups
 
 MAX_FRAMES, MAX_WINDOWS = 2048, 4096
-# A picture is dead to an action if a sign is under this share of what nine in ten of its marked steps have.
-_LIVELY_SHARE, _LIVELY_QUANTILE = 0.25, 0.1
-MAX_DEAD_SIGNS = (STILL_LEVELS, 8.0)
-_NONE_WEIGHT, _DEAD_GAIN = 0.5, -1.0
+_NONE_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class FootageModel:
             tracks=tuple(Track.fit(videos, group) for group in exclusive_groups(told.targets, actions)),
             describer=describer,
             regression=Regression.fit(windows, scales, sample, all(video.fully_annotated for video in videos)),
-            least_signs=torch.stack([_least_signs(signs[column >= column.max() / 2]) for column in sample.targets.T]),
+            least_signs=torch.stack([least_signs(signs[column >= column.max() / 2]) for column in sample.targets.T]),
         )
 
     def judge(self, take: Take, rows: range) -> tuple[Tensor, Tensor]:
@@ -62,9 +59,4 @@ class FootageModel:
         for track in self.tracks:
             columns = [self.actions.index(action) for action in track.actions]
             gains[:, columns] -= _NONE_WEIGHT * (1 - scores[:, columns].sum(1, keepdim=True))
-        is_dead = (take.signs[rows.start : rows.stop][:, None] < self.least_signs).any(2)
-        return scores.masked_fill(is_dead, 0), gains.masked_fill(is_dead, _DEAD_GAIN)
-
-
-def _least_signs(signs: Tensor) -> Tensor:
-    return (_LIVELY_SHARE * signs.quantile(_LIVELY_QUANTILE, 0)).minimum(torch.tensor(MAX_DEAD_SIGNS))
+        return scores, gains

@@ -72,10 +72,13 @@ class Pages:
         keys = [f"{part}/{number}" for number in numbers]
         blobs = [self._unstored.get(key, stored) for key, stored in zip(keys, self._cache.get_all(keys), strict=True)]
         if None in blobs:
-            self._cache.remove()
+            self.discard()
             raise VideoError(self.source, "its features left the cache while they were in use. Try again.")
         rows = torch.frombuffer(bytearray().join(filter(None, blobs)), dtype=torch.float16)
         return rows.view(-1, self._widths[part])[steps.start % self.steps :][: len(steps)]
+
+    def discard(self) -> None:
+        self._cache.remove()
 
     def _follows(self, number: int, state: IndexState) -> bool:
         """False if the cache was cleared since the first page."""

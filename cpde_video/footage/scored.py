@@ -34,6 +34,13 @@ class ScoredVideo:
     def actions(self) -> list[str]:
         return list(self.usual_seconds)
 
+    @property
+    def foreign_share(self) -> float:
+        """How much of it shows a scene that the marks say nothing of, where their actions get no segment."""
+        return sum(each.foreign_steps for each in self.evidence) / max(
+            1, sum(len(each.scores) for each in self.evidence)
+        )
+
     def timeline(
         self, threshold: float = SCAN_THRESHOLD, *, shortest_seconds: float = 0, bridge_seconds: float = 0
     ) -> Timeline:

@@ -28,7 +28,7 @@ class Take:
     first_step: int
     pooled: Rows  # the backbone's own output
     others: Rows  # the rest of its `Layout`, which only actions that were taught from clips need
-    signs: Rows  # [N, 2]: see `Block`
+    signs: Rows  # [N, 2]: see `signs_of`
 
     @classmethod
     def of(cls, first_step: int, features: Tensor, signs: Tensor, layout: Layout) -> Self:

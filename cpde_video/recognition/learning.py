@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import torch
+
 from cpde_core.io.cache import remembered_hash
 from cpde_core.io.files import hash_values
 from cpde_video.annotations.marks import AnnotatedVideo, Annotations, LabeledClip, Mark
@@ -26,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 # People round the ends of their marks.
 _SLACK_SECONDS = 0.5
+_NEARLY_ALL = 0.9
 
 
 def learn(model: VideoModel, decoders: Decoders, known: Lessons, annotations: Annotations, thumbnails: bool) -> Lessons:
@@ -44,6 +47,7 @@ def learn(model: VideoModel, decoders: Decoders, known: Lessons, annotations: An
     taught = [video.without((), classes_of(examples)) for video in videos.values()]
     footage_model, background = _fit(model, examples, taught), _still_background(known.background, taught)
     if footage_model and paths:
+        _warn_if_nothing_else(taught, examples)
         count = background_count(examples)
         places = background_places([video for video in taught if video.digest in paths], footage_model, count)
         background = [example for example in background if example.origin and example.origin.video not in paths]
@@ -95,6 +99,17 @@ def _edited(model: VideoModel, known: Lessons, examples: tuple[Example, ...], vi
 def _fit(model: VideoModel, examples: Sequence[Example], videos: Sequence[TaughtVideo]) -> FootageModel | None:
     footage = [video.footage for video in videos]
     return FootageModel.fit([*footage, *clips_as_footage(model, examples, videos)]) if marked_actions(footage) else None
+
+
+def _warn_if_nothing_else(videos: Sequence[TaughtVideo], examples: Iterable[Example]) -> None:
+    if len(labels := {example.label for example in examples}) == 1:
+        actions = list(map(str, labels))
+        shares = torch.cat([video.footage.coverage(video.footage.positives, actions) for video in videos])
+        if shares.mean() > _NEARLY_ALL:
+            logger.warning(
+                "Nearly all of the footage is marked %r, so a scan will find it everywhere. Add footage without it.",
+                *actions,
+            )
 
 
 def _still_background(background: Iterable[Example], videos: Iterable[TaughtVideo]) -> list[Example]:

@@ -25,7 +25,6 @@ from cpde_video.features.inputs import ClipInput, Clips, as_file, as_inputs, sam
 from cpde_video.features.model import VideoModel, unless_error
 from cpde_video.features.preprocessing import Crop
 from cpde_video.features.reader import read_features, read_frames_for
-from cpde_video.footage.clip_windows import ClipWindows
 from cpde_video.footage.held_out import held_out_scores
 from cpde_video.footage.index import FootageIndex, index_video
 from cpde_video.footage.scanner import Scanner
@@ -37,6 +36,7 @@ from cpde_video.recognition.classifier import ClipClassifier, Prediction
 from cpde_video.recognition.defaults import DEFAULT_MODEL, PREDICT_THRESHOLD
 from cpde_video.recognition.examples import Example, Selector, classes_of, select
 from cpde_video.recognition.knowledge import Classifier, Knowledge, Lessons
+from cpde_video.recognition.scanners import scanner_of, warn_of_another_scene
 from cpde_video.recognition.storage import StoredRecognizer
 from cpde_video.recognition.teaching import (
     Teaching,
@@ -239,14 +239,21 @@ class ActionRecognizer:
         return scored.timeline(threshold, shortest_seconds=shortest_seconds, bridge_seconds=bridge_seconds)
 
     def scan_each(
-        self, videos: Video | Iterable[Video], *settings: Any, **options: Any
+        self,
+        videos: Video | Iterable[Video],
+        threshold: float = SCAN_THRESHOLD,
+        window_seconds: float | None = None,
+        *,
+        shortest_seconds: float = 0,
+        bridge_seconds: float = 0,
     ) -> Iterator[Timeline | VideoError]:
         """`scan` videos and folders of them. Results come one by one, with the error in place of each bad file."""
-        for video in videos_in(videos):
-            try:
-                yield self.scan(video, *settings, **options)
-            except VideoError as error:
-                yield error
+        check_scan(threshold, window_seconds, shortest_seconds, bridge_seconds)
+        for result in self.score_each(videos, window_seconds):
+            if isinstance(result, VideoError):
+                yield result
+            else:
+                yield result.timeline(threshold, shortest_seconds=shortest_seconds, bridge_seconds=bridge_seconds)
 
     def index(self, video: Video, on_progress: Callable[[FootageIndex], object] | None = None) -> FootageIndex:
         """The slow part of a scan, which is cached. See `index_video`."""
@@ -255,16 +262,22 @@ class ActionRecognizer:
     def score(self, video: Video | FootageIndex, window_seconds: float | None = None) -> ScoredVideo:
         """Every action's score at every step, from which come timelines at any threshold, and candidates for review."""
         scanner = self.scanner(window_seconds)
-        return scanner.score(video if isinstance(video, FootageIndex) else self.index(video))
+        return warn_of_another_scene(scanner.score(video if isinstance(video, FootageIndex) else self.index(video)))
+
+    def score_each(
+        self, videos: Video | Iterable[Video], window_seconds: float | None = None
+    ) -> Iterator[ScoredVideo | VideoError]:
+        """`score`, in the manner of `scan_each`."""
+        scanner = self.scanner(window_seconds)
+        for video in videos_in(videos):
+            try:
+                yield warn_of_another_scene(scanner.score(self.index(video)))
+            except VideoError as error:
+                yield error
 
     def scanner(self, window_seconds: float | None = None) -> Scanner:
         check_scan(window_seconds=window_seconds)
-        footage = self.knowledge.footage_model
-        if footage and set(footage.actions) == set(self.classes):
-            return Scanner(footage)
-        return Scanner(
-            footage, ClipWindows(self.model, self.clip_classifier.judge, tuple(self.classes), window_seconds)
-        )
+        return scanner_of(self.model, self.knowledge, self.clip_classifier, window_seconds)
 
     def test(
         self,
@@ -287,9 +300,9 @@ class ActionRecognizer:
         annotations = as_truth(as_annotations(truth, videos), fully_annotated)
         examiner = Examiner(self.model, self.decoders, self.knowledge.lessons)
         clips = examiner.clips(annotations.clips, self.clip_classifier, for_clips)
-        score = partial(self.score, window_seconds=window_seconds)
+        score_each = partial(self.score_each, window_seconds=window_seconds)
         timeline = partial(ScoredVideo.timeline, shortest_seconds=shortest_seconds, bridge_seconds=bridge_seconds)
-        return examiner.assessment(clips, *examiner.footage(annotations.videos, score, timeline, for_footage))
+        return examiner.assessment(clips, *examiner.footage(annotations.videos, score_each, timeline, for_footage))
 
     def held_out_footage(self) -> FootageScores | None:
         """How well the marks teach, by leaving out whole videos. None unless two videos have an action marked."""

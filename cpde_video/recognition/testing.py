@@ -26,6 +26,8 @@ from cpde_video.reporting.timeline import Timeline
 
 logger = logging.getLogger(__name__)
 
+ScoreEach = Callable[[list[Path]], Iterator[ScoredVideo | VideoError]]
+
 _SAME_LENGTH_SECONDS = 0.1
 
 
@@ -74,11 +76,11 @@ class Examiner:
     def footage(
         self,
         videos: Iterable[AnnotatedVideo],
-        score: Callable[[Path], ScoredVideo],
+        score_each: ScoreEach,
         timeline: Callable[[ScoredVideo, float], Timeline],
         threshold: float,
     ) -> tuple[FootageScores | None, Suggestion | None]:
-        pairs = list(self._scored(videos, score))
+        pairs = list(self._scored(videos, score_each))
         if not pairs:
             return None, None
         truth, labels = [video for video, _ in pairs], pairs[0][1].actions
@@ -99,16 +101,17 @@ class Examiner:
         return Assessment(clips, footage, suggestion, tuple(self._taught), tuple(self._unreadable))
 
     def _scored(
-        self, videos: Iterable[AnnotatedVideo], score: Callable[[Path], ScoredVideo]
+        self, videos: Iterable[AnnotatedVideo], score_each: ScoreEach
     ) -> Iterator[tuple[AnnotatedVideo, ScoredVideo]]:
+        untaught = []
         for video in videos:
             if self._is_taught_video(video.path) or self._holds_taught_clip(video):
                 self._taught.append(str(name_of(video.path)))
-                continue
-            try:
-                scored = score(video.path)
-            except VideoError as error:
-                self._note(error)
+            else:
+                untaught.append(video)
+        for video, scored in zip(untaught, score_each([video.path for video in untaught]), strict=True):
+            if isinstance(scored, VideoError):
+                self._note(scored)
                 continue
             marks = tuple(mark for mark in video.marks if mark.start_seconds <= scored.seconds)
             if late := len(video.marks) - len(marks):

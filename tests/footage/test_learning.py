@@ -1,5 +1,6 @@
 import shutil
 
+import numpy as np
 import pytest
 import torch
 
@@ -8,7 +9,7 @@ from cpde_video import ActionRecognizer, VideoRange
 from cpde_video.annotations.marks import Mark
 from cpde_video.footage.marked import MarkedFootage
 from cpde_video.recognition.taught_video import TaughtVideo
-from tests.footage.scenes import as_events, assert_near, room_frames, write_room, write_table
+from tests.footage.scenes import RATE, as_events, assert_near, room_frames, write_room, write_table
 from tests.helpers import class_frames, cpde, json_lines, write_video
 
 EVENTS = {"a.mp4": [(2, 5, "jump"), (9, 15, "wave"), (18, 21, "jump")], "b.mp4": [(3, 9, "wave"), (14, 17, "jump")]}
@@ -70,6 +71,13 @@ def test_one_action_does_not_claim_every_clip_of_its_room(table, backbone, unsee
     assert [prediction.label for prediction in lone.predict(clips)] == ["jump", None, None]
     assert lone.explain(clips[0]).winner == "jump"
     assert_near(as_events(lone.scan(unseen)), UNSEEN[:1])
+
+
+def test_frozen_black_and_noisy_footage_gets_no_segment(tmp_path, taught):
+    frozen = room_frames(1, [(0, 1, "jump")])[[0] * 48]
+    noise = np.random.default_rng(0).integers(256, size=frozen.shape, dtype=np.uint8)
+    video = write_video(tmp_path / "dead.mp4", np.concatenate([frozen, 0 * frozen, noise]), rate=RATE)
+    assert taught.scan(video).segments == []
 
 
 def test_a_later_mark_corrects_the_example_and_the_footage(tmp_path, table, taught):

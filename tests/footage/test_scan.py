@@ -1,12 +1,14 @@
 import csv
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from cpde_video import ActionRecognizer, Timeline, VideoError, VideoRange
 from cpde_video.annotations.read import read_annotations
-from tests.footage.scenes import as_events, assert_near
+from tests.footage.scenes import RATE, as_events, assert_near, room_frames
 from tests.helpers import class_frames, cpde, json_lines, write_video
 
 EVENTS = [(0, 4, "red"), (8, 12, "green"), (12, 16, "purple")]
@@ -81,6 +83,18 @@ def test_outputs_and_settings_are_checked_before_any_work(tmp_path, monkeypatch,
 def test_many_videos_are_scanned_with_errors_in_place(recognizer, long_video):
     results = list(recognizer.scan_each(["absent.mp4", long_video.parent], shortest_seconds=5))
     assert [type(result) for result in results] == [VideoError, Timeline] and results[1].segments == []
+
+
+@pytest.mark.parametrize("is_version_1", [False, True])
+def test_dead_pictures_get_no_segment(tmp_path, backbone, is_version_1):
+    clips = [room_frames(2, [(0, 2, "jump")], seed) for seed in range(4)]
+    taught = ActionRecognizer.from_examples({"jump": clips}, backbone, crop="centre")
+    if is_version_1:
+        taught = ActionRecognizer(taught.model, replace(taught.knowledge, blanks=torch.empty(0)))
+        taught.clip_classifier.vetoes = lambda embeddings: torch.zeros(len(embeddings), dtype=torch.bool)
+    alive = np.concatenate(clips[:2])
+    video = write_video(tmp_path / "a.mp4", np.concatenate([alive, alive[[3] * 48], 0 * alive]), rate=RATE, qp="0")
+    assert_near(as_events(taught.scan(video, 0.001)), [(0, 4, "jump")], 1)
 
 
 def test_a_range_keeps_the_videos_clock(recognizer, long_video):

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 import torch
 
-from cpde_video import Segment
+from cpde_video import FootageIndex, Segment
 from cpde_video.annotations.marks import Mark
 from cpde_video.footage.excerpts import excerpted
 from cpde_video.footage.held_out import held_out_scores
-from cpde_video.footage.marked import coverage
+from cpde_video.footage.marked import MarkedFootage, coverage
 from cpde_video.footage.model import FootageModel
 from cpde_video.footage.scanner import Scanner
 from cpde_video.footage.segmenter import Segmenter, tidied
@@ -118,6 +118,26 @@ def test_a_dead_picture_gets_no_segment_unless_it_was_taught(scanner, dead):
     take, video = killed(feature_take(35, UNSEEN, 1)), marked(80, TAUGHT)
     assert scanner.score(index_of(take)).timeline().segments == []
     assert_near(scan([replace(video, takes=(killed(video.takes[0]),))], take), UNSEEN)
+
+
+def test_another_scene_gets_candidates_but_no_segment():
+    def in_scene(take, scene):
+        looks = torch.zeros(len(take), 700).index_fill(1, torch.tensor(scene), 10)
+        return replace(take, pooled=torch.cat([take.pooled.repeat(1, 2), looks + 0.01 * torch.rand_like(looks)], 1))
+
+    torch.manual_seed(0)
+    video, take = marked(80, TAUGHT), feature_take(35, UNSEEN, 1)
+    scanner = Scanner(FootageModel.fit([replace(video, takes=(in_scene(video.takes[0], [0, 1]),))]))
+    here, elsewhere = (scanner.score(index_of(in_scene(take, scene))) for scene in ([0, 1], [2, 3]))
+    assert (here.foreign_share, len(here.timeline().segments)) == (0, 3)
+    assert (elsewhere.foreign_share, elsewhere.timeline().segments) == (1, []) and elsewhere.candidates("jump")
+
+
+def test_videos_that_are_not_yet_indexed_change_nothing(scanner):
+    waiting = MarkedFootage((), (Mark(1, 2, "nod"),), fully_annotated=True)
+    model = FootageModel.fit([waiting, marked(80, TAUGHT)])
+    assert torch.equal(model.regression.coefficients, scanner.footage.regression.coefficients)
+    assert scanner.score(FootageIndex("video", 0, (0, 0), ())).timeline().segments == []
 
 
 def test_excerpts_are_bounded_and_still_teach():

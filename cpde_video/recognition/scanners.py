@@ -1,0 +1,48 @@
+"""The scanner that a recogniser's knowledge makes."""
+
+import logging
+
+import torch
+from torch import Tensor
+
+from cpde_video.features.model import VideoModel
+from cpde_video.footage.clip_windows import ClipWindows
+from cpde_video.footage.scanner import Scanner
+from cpde_video.footage.scored import ScoredVideo
+from cpde_video.footage.signs import cells_of, least_signs, signs_of
+from cpde_video.recognition.classifier import ClipClassifier
+from cpde_video.recognition.knowledge import Knowledge
+
+logger = logging.getLogger(__name__)
+
+MAX_MEASURED_EXAMPLES = 10
+_NOTABLE_SHARE = 0.1
+
+
+def scanner_of(model: VideoModel, knowledge: Knowledge, classifier: ClipClassifier, window: float | None) -> Scanner:
+    footage = knowledge.footage_model
+    if footage and set(footage.actions) == set(knowledge.classes):
+        if window is not None:
+            logger.warning("The window is not used, as every action has marks, whose lengths set their own.")
+        return Scanner(footage)
+    least = torch.stack([_least_signs(model, knowledge, label) for label in knowledge.classes])
+    return Scanner(footage, ClipWindows(model, classifier.judge, tuple(knowledge.classes), least, window))
+
+
+def warn_of_another_scene(scored: ScoredVideo) -> ScoredVideo:
+    if scored.foreign_share >= _NOTABLE_SHARE:
+        logger.warning(
+            "%.0f%% of %s looks nothing like the marked videos, so their actions are not sought there. "
+            "If it is another camera's, add marks from it.",
+            100 * scored.foreign_share,
+            scored.path,
+        )
+    return scored
+
+
+def _least_signs(model: VideoModel, knowledge: Knowledge, label: str) -> Tensor:
+    """The classifier vetoes dead pictures itself, except that of a version 1 file, which measured none."""
+    clips = [each.thumbnails for each in knowledge.examples if each.label == label and each.thumbnails]
+    if len(knowledge.blanks) or not clips:
+        return torch.zeros(2)
+    return least_signs(torch.cat([signs_of(cells_of(model.inputs(clip))) for clip in clips[:MAX_MEASURED_EXAMPLES]]))
