@@ -19,7 +19,6 @@ GROUPS = (
     "whole_frame",
     "scan",
     "faithfulness",
-    "precision",
     "components",
 )
 
