@@ -12,6 +12,7 @@ COMMANDS = {
     "scan": "find the actions in long videos",
     "test": "score a recogniser on clips or footage that it was not taught",
     "explain": "show why a clip got its label",
+    "export": "write a recogniser as one ONNX file",
     "extract-frames": "decode a video data set into a frame store",
     "train-video": "train on a frame store",
     "evaluate-video": "measure few-shot accuracy on a frame store",

@@ -13,6 +13,8 @@ from cpde_video.decoding.sampling import Sampling
 from cpde_video.decoding.source import Source
 
 SHORT_SIDE = 256
+# A frame's long side is at most so many times `short_side`.
+MAX_ELONGATION = 4
 _JPEG_QUALITY = 90
 
 
@@ -25,10 +27,10 @@ class Clip:
 
     @classmethod
     def of(cls, frames: Frames, short_side: int = SHORT_SIDE, quality: int = _JPEG_QUALITY) -> "Clip":
-        """Make the pixels square and shrink them, to at most four times as long as `short_side`."""
+        """Make the pixels square and shrink them."""
         height, width = frames.pixels[0].shape[:2]
         shown_width = width * frames.pixel_aspect
-        scale = min(1, short_side / min(shown_width, height), 4 * short_side / max(shown_width, height))
+        scale = min(1, short_side / min(shown_width, height), MAX_ELONGATION * short_side / max(shown_width, height))
         size = max(1, round(shown_width * scale)), max(1, round(height * scale))
         pictures = (Image.fromarray(frame).resize(size, reducing_gap=2) for frame in frames.pixels)
         return cls(tuple(encode_jpeg(picture, quality) for picture in pictures), frames.seconds)

@@ -15,7 +15,7 @@ from cpde_core.memory import reporting_out_of_memory
 from cpde_core.training.hardware import choose_device, has_fast_bfloat16
 from cpde_video.backbones.base import Backbone, Network
 from cpde_video.backbones.presets import preset_with_hash
-from cpde_video.features.runtimes.graph import trace
+from cpde_video.features.runtimes.graph import serialized, trace
 from cpde_video.features.runtimes.int8 import quantize
 from cpde_video.features.runtimes.prepared import prepared
 from cpde_video.features.runtimes.with_onnx import OnnxRuntime
@@ -68,7 +68,7 @@ class FrameEncoder:
         self._network: Network | None = None
         self._building = threading.Lock()
         self._runtime = (
-            OnnxRuntime(self.int8_graph)
+            OnnxRuntime(self._graph)
             if self.precision == "int8"
             else TorchRuntime(lambda: self.network, self.device)
         )
@@ -95,9 +95,15 @@ class FrameEncoder:
         with reporting_out_of_memory("Close other programs, take fewer frames, or use the device cpu."):
             return self._runtime(inputs)
 
-    def int8_graph(self) -> bytes:
-        """The network in ONNX, for one clip: `clips` [1, T, 3, size, size] → `features`."""
-        return prepared(self.name, (self._weights_key, self.frames, _GRAPH_REVISION), self._trace_in_int8)
+    def traceable_network(self) -> Network:
+        """A new copy for tracing into ONNX: in int8 if that is the precision, and otherwise in float32."""
+        network = self._load(torch.device("cpu"), torch.float32)
+        if self.precision == "int8":
+            quantize(network)
+        return network
+
+    def _graph(self) -> bytes:
+        return prepared(self.name, (self._weights_key, self.frames, _GRAPH_REVISION), self._trace)
 
     @property
     def _weights_key(self) -> object:
@@ -117,8 +123,6 @@ class FrameEncoder:
             load_weights(network, self.tuned.state, self.tuned.source)
         return network.for_inference(device, dtype)
 
-    def _trace_in_int8(self) -> bytes:
-        network, size = self._load(torch.device("cpu"), torch.float32), self.backbone.size
-        quantize(network)
-        clips = torch.zeros(1, self.frames, 3, size, size)
-        return trace(network, clips, input_names=["clips"], output_names=["features"]).SerializeToString()
+    def _trace(self) -> bytes:
+        clips = torch.zeros(1, self.frames, 3, self.backbone.size, self.backbone.size)
+        return serialized(trace(self.traceable_network(), clips, input_names=["clips"], output_names=["features"]))

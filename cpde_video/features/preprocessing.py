@@ -47,11 +47,15 @@ class Preprocessing(Settings):
     def shrink(self, frames: Frames) -> Clip:
         """Small videos become just what a frame store holds of them."""
         frames = self.watched(frames)
-        if self.crop == "centre" or min(frames.pixels[0].shape[:2]) <= self.short_side:
+        if not self.crops_first(min(frames.pixels[0].shape[:2])):
             return Clip.of(frames, self.short_side)
         pixels = _stack(frames)
         moving = replace(frames, pixels=list(cut_out(pixels, motion_box(pixels)).numpy()))
         return CroppedClip.of(moving, self.short_side)
+
+    def crops_first(self, short_side: int | Tensor) -> bool | Tensor:
+        """Whether watched frames with this short side are cropped before they are shrunk."""
+        return self.crop == "motion" and short_side > self.short_side
 
     def inputs(self, clip: Clip, size: int) -> Tensor:
         """What the backbone sees: [T, 3, size, size] in 0..255."""

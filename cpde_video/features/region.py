@@ -1,9 +1,10 @@
 """The part of the frame that a recogniser watches, such as one cage or one bed."""
 
-import math
 from typing import Any, Self
 
+import torch
 from pydantic import NonNegativeFloat, PositiveFloat
+from torch import Tensor
 
 from cpde_core.errors import CpdeError
 from cpde_core.settings import Settings
@@ -11,6 +12,8 @@ from cpde_core.settings import Settings
 Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 _MIN_SIDE = 8
+# Two pictures have one shape if their aspect ratios are this alike.
+_MIN_LIKENESS = 0.98
 
 
 class Region(Settings):
@@ -37,18 +40,20 @@ class Region(Settings):
 
     def box(self, width: int, height: int, pixel_aspect: float = 1) -> Box:
         """Where it lies in a stored picture of this size."""
-        across, down = 1 / pixel_aspect, 1.0
-        if max(self.x, self.y, self.width, self.height) <= 1:
-            across, down = width, height
-        elif self.drawn_on and math.isclose(
-            self.drawn_on[0] / self.drawn_on[1], width * pixel_aspect / height, rel_tol=0.02
-        ):
-            across, down = width / self.drawn_on[0], height / self.drawn_on[1]
-        left, top = round(across * self.x), round(down * self.y)
-        right, bottom = (
-            min(round(across * (self.x + self.width)), width),
-            min(round(down * (self.y + self.height)), height),
-        )
+        left, top, right, bottom = self.corners(torch.tensor([width, height]), pixel_aspect).tolist()
         if min(right - left, bottom - top) < _MIN_SIDE:
             raise CpdeError(f"the region {self} holds next to nothing of its {width}×{height} pixels.")
         return left, top, right, bottom
+
+    def corners(self, size: Tensor, pixel_aspect: float = 1) -> Tensor:
+        """`box` without its check, from a width and height. It can be traced."""
+        size = size.double()
+        scale = size.new_tensor([1 / pixel_aspect, 1])
+        if max(self.x, self.y, self.width, self.height) <= 1:
+            scale = size
+        elif self.drawn_on:
+            scaled = size / size.new_tensor(self.drawn_on)
+            shown = scaled / scale
+            scale = torch.where(shown.min() >= _MIN_LIKENESS * shown.max(), scaled, scale)
+        corners = scale * size.new_tensor([[self.x, self.y], [self.x + self.width, self.y + self.height]])
+        return corners.round().minimum(size).flatten().long()

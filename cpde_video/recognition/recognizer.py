@@ -331,6 +331,13 @@ class ActionRecognizer:
         knowledge = replace(self.knowledge, examples=examples)
         StoredRecognizer.of(self.model, knowledge, self.clip_classifier.calibration).save(_as_path(path))
 
+    def export(self, path: str | PathLike[str], threshold: float = PREDICT_THRESHOLD) -> None:
+        """Write one ONNX file that does what `predict` does to a clip's frames. See docs/deployment.md."""
+        from cpde_video.export.onnx_file import export_onnx
+
+        check_threshold(threshold)
+        export_onnx(self.model, self.clip_classifier.judge, self.classes, threshold, _as_path(path))
+
     @classmethod
     def load(
         cls,

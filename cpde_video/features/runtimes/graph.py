@@ -10,7 +10,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from cpde_core.errors import CpdeError
+
 OPSET = 20
+MAX_WEIGHT_BYTES = 2_000_000_000
 
 # PyTorch's tracer keeps its state in globals.
 _tracing = threading.Lock()
@@ -27,6 +30,12 @@ def trace(module: nn.Module, example: Tensor, **options: Any) -> Any:
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()
     return program.model_proto
+
+
+def serialized(graph: Any) -> bytes:
+    if sum(tensor.ByteSize() for tensor in graph.graph.initializer) > MAX_WEIGHT_BYTES:
+        raise CpdeError("This model is too large for one ONNX file, which holds 2 GB. Choose a smaller one.")
+    return graph.SerializeToString()
 
 
 @contextmanager

@@ -10,7 +10,6 @@ the small changes between frames that tell actions apart.
 
 import torch
 from torch import Tensor, nn
-from torch.onnx.ops import symbolic
 
 # Without VNNI, x86 adds two products in 16 bits, and 2·255·64 just fits. So every CPU gets the same sums.
 MAX_WEIGHT = 64
@@ -32,6 +31,8 @@ class Int8Linear(nn.Module):
         self.register_buffer("offsets", torch.stack([-steps * integers.sum(0), bias]))
 
     def forward(self, inputs: Tensor) -> Tensor:
+        from torch.onnx.ops import symbolic
+
         rows = inputs.flatten(0, -2)
         low, high = rows.amin(1).clamp_max(0), rows.amax(1).clamp_min(1e-12)
         step = (high - low) / 255

@@ -1,0 +1,1 @@
+"""A whole recogniser as one ONNX file."""
