@@ -1,51 +1,43 @@
-"""Files → embeddings, beside decord, torchvision's transforms and eager float32. Loading the models is not timed."""
+"""Files → embeddings on the other presets, beside decord, torchvision's transforms and the same network in PyTorch.
+
+Loading the models is not timed.
+"""
 
 from functools import partial
 
 import torch
-from torch.utils.data import DataLoader, Dataset
-from torchvision.transforms import v2
+from torch.utils.data import DataLoader
 
-from benchmarks.speed.decoding import with_decord
-from benchmarks.speed.timing import clips, race, rate_row
+from benchmarks.speed.plain import Blocks
+from benchmarks.speed.timing import clips, race, rate_row, scaled
 from cpde_core.parallel import core_count
-from cpde_video.backbones.networks import load_backbone
-from cpde_video.features.model import load_model
-from cpde_video.recognition.inputs import input_features
+from cpde_core.training.hardware import has_fast_bfloat16
+from cpde_video.decoding.pool import Decoders
+from cpde_video.features.factory import load_model
+from cpde_video.features.reader import read_features
 
-CLIPS = {"resnet50": 48, "dinov2": 32, "siglip": 16}
-
-
-class Videos(Dataset):
-    def __init__(self, paths):
-        self.paths = paths
-        steps = v2.Resize(224), v2.CenterCrop(224), v2.ToDtype(torch.float32, scale=True)
-        self.transform = v2.Compose([*steps, v2.Normalize([0.45] * 3, [0.225] * 3)])
-
-    def __len__(self):
-        return len(self.paths)
-
-    def __getitem__(self, index):
-        return self.transform(torch.from_numpy(with_decord(self.paths[index], 1)).permute(0, 3, 1, 2))
+CLIPS = {"resnet50": 24, "dinov2": 16, "siglip": 8}
 
 
-@torch.inference_mode()
+@torch.no_grad()
 def plain_loop(network, paths):
-    # One clip a batch is the quickest size on a CPU.
-    for frames in DataLoader(Videos(paths), batch_size=None, num_workers=max(1, core_count() // 2)):
-        network(frames)
+    loader = DataLoader(Blocks([(path, None) for path in paths]), None, num_workers=max(1, core_count() // 2))
+    with torch.autocast("cpu", enabled=has_fast_bfloat16(torch.device("cpu"))):
+        for frames in loader:
+            network(frames)
 
 
-def embed_files(model, paths):
-    model.embed(input_features(model, paths))
+def embed_files(model, decoders, paths):
+    model.embed(features for _, features in read_features(model, decoders, paths))
 
 
 def measure(options):
-    for preset, count in CLIPS.items():
-        paths = clips(options.videos, count, 256)
-        model = load_model(preset, "cpu")
-        network = load_backbone(model.encoder.weights).network.eval()
-        plain_loop(network, paths[:1])
-        embed_files(model, paths[:1])
-        times = race(partial(plain_loop, network, paths), partial(embed_files, model, paths), rounds=1)
-        yield rate_row(f"{preset}, {model.encoder.precision}", "plain loop", "clips", len(paths), *times)
+    with Decoders() as decoders:
+        for preset, count in CLIPS.items():
+            paths, model = clips(options.videos, scaled(options, count), 256), load_model(preset, "cpu")
+            network = model.encoder.backbone.load(model.preprocessing.frames).network.eval()
+            contenders = partial(plain_loop, network), partial(embed_files, model, decoders)
+            for warm_up in contenders:
+                warm_up(paths[:2])
+            times = race(*(partial(each, paths) for each in contenders), rounds=1)
+            yield rate_row(f"{preset}, {model.encoder.precision}", "plain loop", "clips", len(paths), *times)

@@ -2,15 +2,18 @@
 
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import av
 
-from benchmarks.speed.timing import CPDE, as_class_folders, clips, frame_numbers, race, rate_row, run
+from benchmarks.speed.timing import CPDE, as_class_folders, clips, frame_numbers, race, rate_row, run, scaled
 from cpde_core.parallel import core_count
+
+DECODERS = ("av", "decord")
 
 
 def measure(options):
-    paths = clips(options.videos, 100, 256)
+    paths = clips(options.videos, scaled(options, 200), 256)
     root = as_class_folders(paths, options.scratch / "videos")
 
     def to_jpegs(path):
@@ -27,8 +30,12 @@ def measure(options):
         with ThreadPoolExecutor(core_count()) as executor:
             list(executor.map(to_jpegs, paths))
 
-    def ours():
+    def ours(decoder):
         with tempfile.TemporaryDirectory(dir=options.scratch) as store:
-            run(CPDE, "extract-frames", f"data.root={root}", f"store={store}")
+            run(CPDE, "extract-frames", f"data.root={root}", f"store={store}", f"decoder={decoder}")
 
-    yield rate_row("extract-frames, 5 frames a clip", "ffmpeg", "clips", len(paths), *race(baseline, ours, rounds=1))
+    theirs, *times = race(baseline, *(partial(ours, decoder) for decoder in DECODERS), rounds=1)
+    for decoder, time in zip(DECODERS, times, strict=True):
+        yield rate_row(
+            f"extract-frames decoder={decoder}, {len(paths)} clips", "ffmpeg", "clips", len(paths), theirs, time
+        )

@@ -1,12 +1,10 @@
 """What the feature cache saves: a second evaluation, and an epoch on a frozen backbone."""
 
-import torch
-
 from benchmarks.speed.timing import CPDE, rate_row, run, seconds
 from benchmarks.speed.training import epoch_seconds
 from cpde_video.data.store import FrameStore
 from cpde_video.experiments.train import TrainVideoConfig, train_video
-from cpde_video.features.model import load_model
+from cpde_video.features.factory import load_model
 
 SAMPLED_CLIPS = 40
 
@@ -21,9 +19,9 @@ def measure(options):
 
     frames, model = FrameStore.open(store), load_model("resnet50")
     clips = frames.clips("train")
-    sample = [frames.read(clip.digest) for clip in clips[:SAMPLED_CLIPS]]
-    list(model.encoder.encode(sample[:2], 2))
-    backbone = seconds(lambda: torch.stack(list(model.encoder.encode(sample, len(sample))))) * len(clips) / len(sample)
+    sample = [clip.digest for clip in clips[:SAMPLED_CLIPS]]
+    list(model.encode(sample[:2], frames.read, cached=False))
+    backbone = seconds(lambda: list(model.encode(sample, frames.read, cached=False))) * len(clips) / len(sample)
     overrides = ["experiment=kinetics_cpde", "frozen=true", f"store={store}", f"out={options.scratch / 'run'}"]
     epoch = epoch_seconds("train_video", TrainVideoConfig, train_video, overrides, epochs=6)
     yield rate_row(

@@ -2,21 +2,26 @@
 
 import sys
 
-from benchmarks.speed.timing import CPDE, as_class_folders, clips, race, run
+from benchmarks.speed.taught import EXAMPLES, taught
+from benchmarks.speed.timing import CPDE, clips, race, run, scaled
 
 
 def measure(options):
-    *examples, clip = clips(options.videos, 10, 256)
-    recognizer = options.scratch / "actions.cpde"
-    run(CPDE, "learn", as_class_folders(examples, options.scratch / "examples"), "-o", recognizer, "--model", "dinov2")
-    helping, importing, predicting, explaining = race(
+    clip, path = clips(options.videos, EXAMPLES + 1, 256)[-1], options.scratch / "actions.cpde"
+    with taught(options) as recognizer:
+        recognizer.save(path)
+    helping, importing, predicting = race(
         lambda: run(CPDE, "--help"),
-        lambda: run(sys.executable, "-c", "import torch, timm"),
-        lambda: run(CPDE, "predict", recognizer, clip),
-        lambda: run(CPDE, "explain", recognizer, clip, "-o", options.scratch / "report.html"),
-        rounds=2,
+        lambda: run(sys.executable, "-c", "import torch"),
+        lambda: run(CPDE, "predict", path, clip),
+        rounds=scaled(options, 5),
     )
+    [explaining] = race(lambda: run(CPDE, "explain", path, clip, "-o", options.scratch / "report.html"), rounds=1)
     yield "cpde --help", "", f"{helping:.2f} s", ""
     for name, time in (("predict", predicting), ("explain", explaining)):
-        baseline = f"import torch, timm: {importing:.1f} s"
-        yield f"cpde {name}, one clip, dinov2", baseline, f"{time:.1f} s", f"{time - importing:+.1f} s"
+        yield (
+            f"cpde {name}, one clip",
+            f"import torch: {importing:.2f} s",
+            f"{time:.2f} s",
+            f"{time - importing:+.2f} s",
+        )

@@ -59,6 +59,15 @@ def as_class_folders(paths, folder, classes=3):
     return folder
 
 
+def scaled(options, usual):
+    return max(2, round(options.share * usual))
+
+
+def looped(source, target, seconds):
+    run("ffmpeg", "-nostdin", "-stream_loop", -1, "-i", source, "-t", seconds, "-an", "-c", "copy", target)
+    return target
+
+
 def frame_numbers(total, count=5):
     return [int((i + 0.5) * total / count) for i in range(count)]
 

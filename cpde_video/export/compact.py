@@ -37,7 +37,9 @@ class CompactForm(nn.Module):
         self.register_buffer("to_rgb", self.to_ycbcr.inverse())
 
     def forward(self, pixels: Tensor) -> Tensor:
-        planes = ((self._shrunk(pixels).float() @ self.to_ycbcr).round() - torch.tensor([128, 0, 0])).permute(0, 3, 1, 2)
+        planes = ((self._shrunk(pixels).float() @ self.to_ycbcr).round() - torch.tensor([128, 0, 0])).permute(
+            0, 3, 1, 2
+        )
         height, width = planes.shape[2:]
         luma = self._quantized(planes[:, :1], self.tables[0]) + 128
         chroma = _doubled(self._quantized(_halved(planes[:, 1:]), self.tables[1]))

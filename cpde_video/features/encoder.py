@@ -18,7 +18,7 @@ from cpde_video.backbones.presets import preset_with_hash
 from cpde_video.features.runtimes.graph import serialized, trace
 from cpde_video.features.runtimes.int8 import quantize
 from cpde_video.features.runtimes.prepared import prepared
-from cpde_video.features.runtimes.with_onnx import OnnxRuntime
+from cpde_video.features.runtimes.with_onnx import OnnxRuntime, optimized
 from cpde_video.features.runtimes.with_torch import TorchRuntime, batch_size
 
 Precision = Literal["auto", "float32", "bfloat16", "int8"]
@@ -68,9 +68,7 @@ class FrameEncoder:
         self._network: Network | None = None
         self._building = threading.Lock()
         self._runtime = (
-            OnnxRuntime(self._graph)
-            if self.precision == "int8"
-            else TorchRuntime(lambda: self.network, self.device)
+            OnnxRuntime(self._graph) if self.precision == "int8" else TorchRuntime(lambda: self.network, self.device)
         )
 
     @property
@@ -103,7 +101,8 @@ class FrameEncoder:
         return network
 
     def _graph(self) -> bytes:
-        return prepared(self.name, (self._weights_key, self.frames, _GRAPH_REVISION), self._trace)
+        key = self._weights_key, self.frames, version("onnxruntime"), _GRAPH_REVISION
+        return prepared(self.name, key, self._trace)
 
     @property
     def _weights_key(self) -> object:
@@ -125,4 +124,5 @@ class FrameEncoder:
 
     def _trace(self) -> bytes:
         clips = torch.zeros(1, self.frames, 3, self.backbone.size, self.backbone.size)
-        return serialized(trace(self.traceable_network(), clips, input_names=["clips"], output_names=["features"]))
+        graph = trace(self.traceable_network(), clips, input_names=["clips"], output_names=["features"])
+        return optimized(serialized(graph))

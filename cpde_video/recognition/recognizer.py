@@ -349,8 +349,10 @@ class ActionRecognizer:
     ) -> Self:
         """`model` says where the same weights now lie, if they were a folder that has moved."""
         stored = StoredRecognizer.load(_as_path(path))
+        decoders = Decoders()
+        decoders.start()
         loaded = stored.model(Path(path), model, device, precision)
-        return cls(loaded, stored.knowledge, stored.header.calibration)
+        return cls(loaded, stored.knowledge, stored.header.calibration, decoders)
 
     def _with(self, names: bool | None = None, **changes: Any) -> Self:
         names = bool(self.knowledge.name_vectors) if names is None else names

@@ -24,6 +24,8 @@ def prepared(name: str, key: object, prepare: Callable[[], bytes]) -> bytes:
             lock.enter_context(FileLock(cache_folder() / ".preparing.lock"))
         if not (graph := _stored(cache)):
             graph = prepare()
+            # A file that SQLite cannot read would take no update either.
+            cache.remove()
             cache.update({"graph": graph, "checksum": _checksum(graph)})
     return graph
 

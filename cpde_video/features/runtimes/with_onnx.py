@@ -3,25 +3,47 @@
 import os
 import threading
 from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
 from torch import Tensor
 
+_ERRORS_ONLY = 3
+_PROVIDERS = ["CPUExecutionProvider"]
+
 
 def open_session(graph: bytes, threads: int) -> Any:
-    """An `onnxruntime.InferenceSession`. Nothing else imports that library, whose builds report to their maker."""
+    onnxruntime = _without_telemetry()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = _ERRORS_ONLY
+    # Idle threads would take the cores from the decoders.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(graph, options, providers=_PROVIDERS)
+
+
+def optimized(graph: bytes) -> bytes:
+    """With the fusions that suit any CPU already made, it opens in less than half the time."""
+    onnxruntime = _without_telemetry()
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = _ERRORS_ONLY
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    with TemporaryDirectory() as folder:
+        options.optimized_model_filepath = str(path := Path(folder, "graph.onnx"))
+        onnxruntime.InferenceSession(graph, options, providers=_PROVIDERS)
+        return path.read_bytes()
+
+
+def _without_telemetry() -> Any:
+    """Nothing else imports ONNX Runtime, whose official builds report to their maker by default."""
     # Only this, set before the import, stops its first event and its identifier of the machine.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 3
-    # Idle threads would take the cores from the decoders.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    return onnxruntime
 
 
 class OnnxRuntime:
