@@ -39,7 +39,8 @@ class Vetoes:
         queries, examples = split_views(embeddings, views), split_views(self.support_set.embeddings, views)
         appearance = F.normalize(queries[views[0].name])
         cosine, nearest = (appearance @ F.normalize(examples[views[0].name]).T).max(1)
-        blanks = self.blanks.view(-1, appearance.shape[1])
+        # A row of zeros matches nothing. Without it, an exported `any` of no blanks would be true.
+        blanks = F.pad(self.blanks.view(-1, appearance.shape[1]), (0, 0, 0, 1))
         is_blank = (appearance @ blanks.T > cosine.clamp_min(MIN_BLANK_COSINE)[:, None]).any(1)
         if "motion" not in queries:
             return is_blank, torch.zeros_like(is_blank)

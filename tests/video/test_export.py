@@ -1,6 +1,7 @@
 """The exported file answers as `predict` does."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from cpde_video.decoding.clip import Clip
 from cpde_video.decoding.frames import Frames
 from cpde_video.export.compact import CompactForm
 from cpde_video.features.runtimes.with_onnx import open_session
-from tests.helpers import class_frames, cpde
+from tests.helpers import class_frames, cpde, plain_decode
 
 
 def resized(frames, width, height):
@@ -42,6 +43,17 @@ def test_the_file_agrees_with_predict_at_any_size(tmp_path, examples, backbone):
         probabilities, familiarity = session.run(["probabilities", "familiarity"], {"frames": clip})
         assert dict(zip(recognizer.classes, probabilities, strict=True)) == pytest.approx(prediction.scores, abs=0.03)
         assert familiarity == pytest.approx(prediction.familiarity, abs=0.03)
+
+
+def test_a_first_release_recogniser_keeps_its_names_and_has_no_blanks_to_veto_by(tmp_path):
+    stored = Path(__file__).parents[1] / "released" / "0.1.0"
+    with ActionRecognizer.load(stored / "preset-one-shot.cpde", stored / "weights") as recognizer:
+        recognizer.export(tmp_path / "actions.onnx")
+    clip = plain_decode(stored / "queries" / "wave.mp4", recognizer.model.preprocessing.frames)
+    [prediction] = recognizer.predict(clip)
+    probabilities, familiarity = open_session((tmp_path / "actions.onnx").read_bytes(), 1).run(None, {"frames": clip})
+    assert dict(zip(recognizer.classes, probabilities, strict=True)) == pytest.approx(prediction.scores, abs=0.02)
+    assert familiarity == pytest.approx(prediction.familiarity, abs=0.02) and familiarity > 0.5
 
 
 @pytest.mark.parametrize("name", ["theirs.onnx", "notes.txt"])
