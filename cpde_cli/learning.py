@@ -30,16 +30,19 @@ def describe_footage(recognizer: ActionRecognizer) -> str:
         "videos": [sum(map(bool, own)) for own in spans],
     }
     notes = ["To see how well it does, mark a second video: moments of one video are too alike to test one another."]
+    is_complete = all(video.fully_annotated for video in videos)
     if scores := recognizer.held_out_footage():
         held_out = [scores.classes[action].segments for action in actions]
         columns["found when held out"] = [each.right for each in held_out]
-        columns["false"] = [each.found - each.right for each in held_out]
-        time, f1 = percent(scores.labelled_time_right), percent(scores.segment_f1[CLASS_OVERLAP_PERCENT])
-        notes = [f"Leaving out whole videos: {time} of the marked time is right, and the segment F1 is {f1}."]
-    if not all(video.fully_annotated for video in videos):
+        notes = [f"Leaving out whole videos, {percent(scores.labelled_time_right)} of the marked time is right."]
+        # Where unmarked time is unknown, hardly any segment can be false, and both figures would flatter.
+        if is_complete:
+            columns["false"] = [each.found - each.right for each in held_out]
+            notes.append(f"The segment F1 is {percent(scores.segment_f1[CLASS_OVERLAP_PERCENT])}.")
+    if not is_complete:
         notes.append(
-            "Unmarked time is unknown, so segments there are not counted as false, and from a few marks many are. "
-            'Mark some of those "not this", or, if every occurrence is marked, give --fully-annotated.'
+            "Unmarked time is unknown, so false segments cannot be counted, and from a few marks there are many.\n"
+            'Mark some of them "not this", or, if every occurrence is marked, give --fully-annotated.'
         )
     return "\n".join([text_table(list(columns), zip(*columns.values(), strict=True)), "", *notes])
 

@@ -17,8 +17,10 @@ from cpde_video.features.encoder import FrameEncoder
 from cpde_video.features.lanes import in_lanes
 from cpde_video.features.model import VideoModel
 from cpde_video.features.preprocessing import Preprocessing
-from cpde_video.footage.signs import STILL_LEVELS, cells_of, signs_of
+from cpde_video.footage.signs import cells_of, signs_of
 
+# A block repeats a picture if no cell differs from it by so many levels.
+_STILL_LEVELS = 3
 _MOVING_LEVELS, _MOVING_SHARE = 8, 0.01
 # The crop is kept while it holds this share of what moves.
 _HELD_SHARE = 0.8
@@ -88,7 +90,7 @@ def encode_blocks(
 
 
 def _shows_only(block: Block, other: Block) -> bool:
-    return bool((block.cells - other.cells[0]).abs().max() < STILL_LEVELS)
+    return bool((block.cells - other.cells[0]).abs().max() < _STILL_LEVELS)
 
 
 def _held_box(held: Tensor | None, proposed: Tensor, pixels: Tensor) -> Tensor:

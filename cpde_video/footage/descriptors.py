@@ -24,9 +24,9 @@ _COMPONENTS = 48
 _REACHES = (1, 4, 12)
 _MEMORY_STEPS = 64
 _VIEW_WEIGHTS = (0.3, 0.15, 0.3, 0.15)
-# A frame's squared distance from the axes, against the taught variance and its own squared length. Another day or a
-# dimmer light stays under both.
-_FOREIGN_VARIANCES, _FOREIGN_SHARE = 2.5, 0.6
+# A frame's squared distance from the axes, against the taught variance and its own squared length. It is foreign
+# if it passes both. With X-CLIP, another day or a dimmer light stays under 0.45 of the second.
+_FOREIGN_VARIANCES, _FOREIGN_SHARE = 0.7, 0.6
 
 # All that a window ever needs before and after its centre.
 PAST_STEPS, FUTURE_STEPS = _MEMORY_STEPS + 1, _REACHES[-1]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import torch
+from torch import Tensor
 
 from cpde_video.features.lanes import in_lanes
 from cpde_video.footage.clip_windows import ClipWindows
@@ -19,7 +20,11 @@ from cpde_video.footage.tracks import Track
 
 @dataclass(frozen=True)
 class Scanner:
-    """An action that `footage` knows is judged by it, and any other by `clips`. Threads may share it."""
+    """Threads may share it.
+
+    `footage` judges its own actions, in scenes like those that were marked. `clips`, which knows every action, judges
+    all else. Without it, another scene gets scores by which to rank candidates, but no segments.
+    """
 
     footage: FootageModel | None = None
     clips: ClipWindows | None = None
@@ -53,23 +58,20 @@ class Scanner:
     @torch.no_grad()
     def evidence(self, take: Take, rows: range) -> Evidence:
         """For some `rows` of a take, counted from its start."""
-        scores, gains = torch.zeros(2, len(rows), len(self.actions))
-        judges: list[ClipWindows | FootageModel | None] = [self.clips, self.footage]
-        for judge in filter(None, judges):
-            columns = [self.actions.index(action) for action in judge.actions]
-            (own_scores, own_gains), dead = judge.judge(take, rows), is_dead(take, rows, judge.least_signs)
-            scores[:, columns], gains[:, columns] = (
-                own_scores.masked_fill(dead, 0),
-                own_gains.masked_fill(dead, VETO_GAIN),
-            )
-        if not self.footage:
-            continuity = self.clips.continuity(take, rows) if self.clips else torch.ones(len(rows))
-            return Evidence(take.first_step + rows.start, scores, gains, continuity)
-        # The scores stay, so that candidates for review can still be ranked there.
-        is_foreign = self.footage.describer.is_foreign(take.pooled[rows.start : rows.stop])
-        is_marked = torch.tensor([action in self.footage.actions for action in self.actions])
-        gains[is_foreign[:, None] & is_marked] = VETO_GAIN
-        return Evidence(take.first_step + rows.start, scores, gains, torch.ones(len(rows)), int(is_foreign.sum()))
+        shape, first_step = (len(rows), len(self.actions)), take.first_step + rows.start
+        scores, gains, continuity = torch.zeros(shape), torch.full(shape, VETO_GAIN), torch.ones(len(rows))
+        by_marks, is_foreign = torch.zeros(shape, dtype=torch.bool), torch.ones(len(rows), dtype=torch.bool)
+        if self.footage:
+            columns = [self.actions.index(action) for action in self.footage.actions]
+            is_foreign = self.footage.describer.is_foreign(take.pooled[rows.start : rows.stop])
+            scores[:, columns], gains[:, columns] = _judged(self.footage, take, rows)
+            by_marks[:, columns] = ~is_foreign[:, None]
+            gains[~by_marks] = VETO_GAIN
+        if self.clips and not by_marks.all():
+            clip_scores, clip_gains = _judged(self.clips, take, rows)
+            scores, gains = scores.where(by_marks, clip_scores), gains.where(by_marks, clip_gains)
+            continuity = self.clips.continuity(take, rows).where(is_foreign, 1)
+        return Evidence(first_step, scores, gains, continuity, int(is_foreign.sum()) if self.footage else 0)
 
     def score(self, index: FootageIndex) -> ScoredVideo:
         """All that is indexed so far."""
@@ -80,3 +82,8 @@ class Scanner:
         chunks = [range(len(take))[first : first + CHUNK_STEPS] for first in range(0, len(take), CHUNK_STEPS)]
         parts = in_lanes(lambda rows: self.evidence(take, rows), chunks, len(chunks))
         return Evidence.joined(parts, take.first_step, len(take), len(self.actions))
+
+
+def _judged(judge: FootageModel | ClipWindows, take: Take, rows: range) -> tuple[Tensor, Tensor]:
+    (scores, gains), dead = judge.judge(take, rows), is_dead(take, rows, judge.least_signs)
+    return scores.masked_fill(dead, 0), gains.masked_fill(dead, VETO_GAIN)

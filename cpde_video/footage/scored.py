@@ -36,7 +36,7 @@ class ScoredVideo:
 
     @property
     def foreign_share(self) -> float:
-        """How much of it shows a scene that the marks say nothing of, where their actions get no segment."""
+        """How much of it shows a scene that the marks say nothing of."""
         return sum(each.foreign_steps for each in self.evidence) / max(
             1, sum(len(each.scores) for each in self.evidence)
         )

@@ -10,9 +10,8 @@ from torch import Tensor
 from cpde_video.footage.takes import Take, rows_at
 
 _FINE_CELLS, _COARSE_CELLS = 28, 7
-# No more than a codec changes a picture that stands still.
-STILL_LEVELS = 3.0
-MAX_DEAD_SIGNS = (STILL_LEVELS, 8.0)
+# A codec changes even a frozen picture by a few levels.
+MAX_DEAD_SIGNS = (8.0, 8.0)
 LIVELY = 255.0
 # A picture is dead to an action if a sign is under this share of what nine in ten of its examples' steps have.
 _LIVELY_SHARE, _LIVELY_QUANTILE = 0.25, 0.1

@@ -20,20 +20,17 @@ _NOTABLE_SHARE = 0.1
 
 
 def scanner_of(model: VideoModel, knowledge: Knowledge, classifier: ClipClassifier, window: float | None) -> Scanner:
-    footage = knowledge.footage_model
-    if footage and set(footage.actions) == set(knowledge.classes):
-        if window is not None:
-            logger.warning("The window is not used, as every action has marks, whose lengths set their own.")
-        return Scanner(footage)
     least = torch.stack([_least_signs(model, knowledge, label) for label in knowledge.classes])
-    return Scanner(footage, ClipWindows(model, classifier.judge, tuple(knowledge.classes), least, window))
+    return Scanner(
+        knowledge.footage_model, ClipWindows(model, classifier.judge, tuple(knowledge.classes), least, window)
+    )
 
 
 def warn_of_another_scene(scored: ScoredVideo) -> ScoredVideo:
     if scored.foreign_share >= _NOTABLE_SHARE:
         logger.warning(
-            "%.0f%% of %s looks nothing like the marked videos, so their actions are not sought there. "
-            "If it is another camera's, add marks from it.",
+            "%.0f%% of %s looks nothing like the marked videos, and is judged as clips are. "
+            "For another fixed camera, marks from it do far better.",
             100 * scored.foreign_share,
             scored.path,
         )

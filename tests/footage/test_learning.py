@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ import torch
 from cpde_core import CpdeError
 from cpde_video import ActionRecognizer, VideoRange
 from cpde_video.annotations.marks import Mark
+from cpde_video.footage.descriptors import Describer
 from cpde_video.footage.marked import MarkedFootage
 from cpde_video.recognition.taught_video import TaughtVideo
 from tests.footage.scenes import RATE, as_events, assert_near, room_frames, write_room, write_table
@@ -114,6 +116,13 @@ def test_clips_and_marks_teach_together(tmp_path, taught):
     events = [(2, 5, "jump"), (9, 14, "nod")]
     timeline = taught.with_examples({"nod": clips}).scan(write_room(tmp_path / "d.mp4", 18, events, 7))
     assert_near(as_events(timeline), events, 1)
+
+
+def test_in_another_scene_marks_serve_as_clips(caplog, monkeypatch, taught, unseen):
+    monkeypatch.setattr(Describer, "is_foreign", lambda self, frames: torch.ones(len(frames), dtype=torch.bool))
+    as_clips = ActionRecognizer(taught.model, replace(taught.knowledge, footage_model=None))
+    assert torch.equal(taught.score(unseen).evidence[0].gains, as_clips.score(unseen).evidence[0].gains)
+    assert len(caplog.messages) == 1 and "100% of" in caplog.text
 
 
 def test_marks_past_the_end_are_reported(tmp_path, caplog, table, backbone):
