@@ -2,18 +2,28 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from cpde_cli.scores import percent
 from cpde_core.errors import some_of
 from cpde_core.reports.tables import text_table
 from cpde_video.annotations.marks import NOT_THIS
 from cpde_video.footage.marked import marked_actions
+from cpde_video.recognition.examples import classes_of
 from cpde_video.recognition.recognizer import ActionRecognizer
 from cpde_video.reporting.scoring.footage import CLASS_OVERLAP_PERCENT
 
 
 def describe_teaching(recognizer: ActionRecognizer) -> str:
-    parts = [describe_classes(recognizer)] if any(not each.origin for each in recognizer.examples) else []
+    """Marks of one video would flatter one another as clips, so only whole clips are left out one by one."""
+    knowledge, parts = recognizer.knowledge, []
+    clips = tuple(example for example in knowledge.examples if not example.origin)
+    if not knowledge.footage_model:
+        parts.append(describe_classes(recognizer))
+    elif classes_of(clips):
+        parts.append(
+            describe_classes(ActionRecognizer(recognizer.model, replace(knowledge, examples=clips, background=())))
+        )
     parts += [describe_footage(recognizer)] if recognizer.knowledge.footage_model else []
     return "\n\n".join(parts)
 

@@ -18,6 +18,9 @@ _WINDOW_STEPS = 8
 MAX_HOP_STEPS = 4
 MAX_DEVIATIONS = 4
 _RANK_WEIGHT = 0.3
+# A window matches worse than a whole clip: by so many standard deviations for each halving of its length.
+_HANDICAP = 0.13
+MAX_HANDICAP = 0.5
 # Few enough to stay in the processor's cache.
 _WINDOWS_A_BATCH = 32
 
@@ -29,6 +32,7 @@ class ClipWindows:
     classify: Callable[[Tensor], tuple[Tensor, Tensor]]
     actions: tuple[str, ...]
     least_signs: Tensor  # [C, 2]
+    example_seconds: float  # the usual length of the clips that were taught; 0 if it is not known
     window_seconds: float | None = None
 
     @property
@@ -56,7 +60,9 @@ class ClipWindows:
         firsts = (hop * torch.arange(least, math.ceil(places[-1]) + 1) - take.first_step).clamp(0, len(take) - length)
         windows = firsts[:, None] + torch.tensor(evenly_spaced(length, self.model.preprocessing.frames))
         probabilities, z_scores = self._classify(take, windows)
-        standing = z_scores.amax(1, keepdim=True).clamp(-MAX_DEVIATIONS, MAX_DEVIATIONS) - NEUTRAL_DEVIATION
+        halvings = math.log2(max(self.example_seconds * STEPS_PER_SECOND / self.window_steps, 1))
+        best = z_scores.amax(1, keepdim=True) + min(_HANDICAP * halvings, MAX_HANDICAP)
+        standing = best.clamp(-MAX_DEVIATIONS, MAX_DEVIATIONS) - NEUTRAL_DEVIATION
         logs = (probabilities + 1e-3).log()
         gains = GAIN_PER_DEVIATION * (standing + _RANK_WEIGHT * (logs - logs.amax(1, keepdim=True)))
         scores = probabilities * torch.special.ndtr(standing)

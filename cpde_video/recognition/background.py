@@ -2,19 +2,20 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cpde_video.footage.marked import MAX_CLIP_SECONDS, MarkedFootage, coverage
+from cpde_video.footage.marked import MAX_CLIP_SECONDS, MarkedFootage, coverage, span
 from cpde_video.footage.model import FootageModel
 from cpde_video.footage.scanner import Scanner
 from cpde_video.footage.supervision import choose
 from cpde_video.footage.takes import STEPS_PER_SECOND, Take
 from cpde_video.recognition.examples import Example, Origin
 from cpde_video.recognition.taught_video import TaughtVideo
+from cpde_video.reporting.scoring.spans import shared_seconds
 
 _LEAST_CLIPS = 8
 MAX_BACKGROUND_CLIPS = 16
@@ -42,9 +43,14 @@ def background_places(videos: Sequence[TaughtVideo], model: FootageModel, count:
     return [Origin(digest, step / STEPS_PER_SECOND, (step + length) / STEPS_PER_SECOND) for digest, step in chosen]
 
 
-def is_unmarked(place: Origin, video: TaughtVideo) -> bool:
-    marks = video.footage.positives
-    return not any(mark.start_seconds < place.end_seconds and place.start_seconds < mark.end_seconds for mark in marks)
+def still_unmarked(background: Iterable[Example], videos: Iterable[TaughtVideo]) -> list[Example]:
+    """Those that no mark has since been put on."""
+    marks = {video.digest: video.footage.positives for video in videos}
+    return [
+        each
+        for each in background
+        if each.origin and not any(shared_seconds(each.origin[1:], span(mark)) for mark in marks[each.origin.video])
+    ]
 
 
 def _worths(video: MarkedFootage, take: Take, model: FootageModel, length: int) -> Tensor:

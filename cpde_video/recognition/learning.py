@@ -1,42 +1,32 @@
 """How knowledge grows and changes: by new clips and marks, and by edits to the examples."""
 
-import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import torch
-
-from cpde_core.io.cache import remembered_hash
 from cpde_core.io.files import hash_values
-from cpde_video.annotations.marks import AnnotatedVideo, Annotations, LabeledClip, Mark
-from cpde_video.decoding.frame_folder import frame_files
+from cpde_video.annotations.marks import Annotations, LabeledClip
 from cpde_video.decoding.pool import Decoders
-from cpde_video.decoding.source import VideoError, evenly_spaced
+from cpde_video.decoding.source import evenly_spaced
 from cpde_video.features.model import VideoModel
 from cpde_video.footage.excerpts import excerpted
-from cpde_video.footage.index import FootageIndex, index_video
-from cpde_video.footage.marked import MarkedFootage, has_picture, marked_actions
+from cpde_video.footage.marked import MarkedFootage, marked_actions
 from cpde_video.footage.model import FootageModel
-from cpde_video.recognition.background import background_count, background_places, is_unmarked
+from cpde_video.recognition.background import background_count, background_places, still_unmarked
 from cpde_video.recognition.examples import Example, Origin, classes_of, merge
 from cpde_video.recognition.knowledge import Lessons
+from cpde_video.recognition.marked_videos import read_videos, warn_if_nothing_else
 from cpde_video.recognition.taught_video import MarkKey, TaughtVideo
-from cpde_video.recognition.teaching import check_classes, embed_examples, name_of, range_of
-
-logger = logging.getLogger(__name__)
-
-# People round the ends of their marks.
-_SLACK_SECONDS = 0.5
-_NEARLY_ALL = 0.9
+from cpde_video.recognition.teaching import check_classes, embed_examples, range_of
 
 
 def learn(model: VideoModel, decoders: Decoders, known: Lessons, annotations: Annotations, thumbnails: bool) -> Lessons:
+    """A correction drops the earlier mark's example, and only marks that have none are embedded."""
     videos, paths = {video.digest: video for video in known.videos}, {}
-    for path, video in _read_videos(model, annotations.videos):
+    for path, video in read_videos(model, annotations.videos):
         earlier, paths[video.digest] = videos.get(video.digest), path
         videos[video.digest] = video.after(earlier, annotations.labels) if earlier else video
-    marks = {key: video for video in videos.values() for key in filter(None, map(video.key, video.footage.marks))}
+    marks = dict.fromkeys(key for video in videos.values() for key in filter(None, map(video.key, video.footage.marks)))
     kept = [example for example in known.examples if not example.origin or _key(example) in marks]
     had = set(map(_key, kept))
     new = [key for key in marks if key not in had and key[0].video in paths]
@@ -45,9 +35,9 @@ def learn(model: VideoModel, decoders: Decoders, known: Lessons, annotations: An
     check_classes(annotations.labels, [*known.examples, *examples])
 
     taught = [video.without((), classes_of(examples)) for video in videos.values()]
-    footage_model, background = _fit(model, examples, taught), _still_background(known.background, taught)
+    footage_model, background = _fit(model, examples, taught), still_unmarked(known.background, taught)
     if footage_model and paths:
-        _warn_if_nothing_else(taught, examples)
+        warn_if_nothing_else(taught, examples)
         count = background_count(examples)
         places = background_places([video for video in taught if video.digest in paths], footage_model, count)
         background = [example for example in background if example.origin and example.origin.video not in paths]
@@ -85,68 +75,15 @@ def clips_as_footage(
     ]
 
 
-def content_digest(path: Path) -> str:
-    """The same for a copy under another name."""
-    return hash_values([remembered_hash(file) for file in (frame_files(path) if path.is_dir() else [path])])
-
-
 def _edited(model: VideoModel, known: Lessons, examples: tuple[Example, ...], videos: list[TaughtVideo]) -> Lessons:
     footage_model = _fit(model, examples, videos)
-    background = _still_background(known.background, videos) if footage_model else []
+    background = still_unmarked(known.background, videos) if footage_model else []
     return Lessons(examples, tuple(videos), tuple(background), footage_model)
 
 
 def _fit(model: VideoModel, examples: Sequence[Example], videos: Sequence[TaughtVideo]) -> FootageModel | None:
     footage = [video.footage for video in videos]
     return FootageModel.fit([*footage, *clips_as_footage(model, examples, videos)]) if marked_actions(footage) else None
-
-
-def _warn_if_nothing_else(videos: Sequence[TaughtVideo], examples: Iterable[Example]) -> None:
-    if len(labels := {example.label for example in examples}) == 1:
-        actions = list(map(str, labels))
-        shares = torch.cat([video.footage.coverage(video.footage.positives, actions) for video in videos])
-        if shares.mean() > _NEARLY_ALL:
-            logger.warning(
-                "Nearly all of the footage is marked %r, so a scan will find it everywhere. Add footage without it.",
-                *actions,
-            )
-
-
-def _still_background(background: Iterable[Example], videos: Iterable[TaughtVideo]) -> list[Example]:
-    by_digest = {video.digest: video for video in videos}
-    return [each for each in background if each.origin and is_unmarked(each.origin, by_digest[each.origin.video])]
-
-
-def _read_videos(model: VideoModel, videos: Iterable[AnnotatedVideo]) -> Iterator[tuple[Path, TaughtVideo]]:
-    """A bad file is reported and left out. Copies of one video pool their marks."""
-    copies: dict[str, list[tuple[AnnotatedVideo, FootageIndex]]] = {}
-    for video in videos:
-        try:
-            index = index_video(model, video.path)
-        except VideoError as error:
-            logger.warning("%s It is left out.", error)
-        else:
-            copies.setdefault(content_digest(video.path), []).append((video, index))
-    for digest, pairs in copies.items():
-        marks = dict.fromkeys(mark for video, index in pairs for mark in _marks_within(video.marks, index))
-        index, is_whole = pairs[0][1], any(video.fully_annotated for video, _ in pairs)
-        yield (
-            index.path,
-            TaughtVideo(str(name_of(index.path)), digest, MarkedFootage(index.takes, tuple(marks), is_whole)),
-        )
-
-
-def _marks_within(marks: Iterable[Mark], index: FootageIndex) -> Iterator[Mark]:
-    for mark in marks:
-        name = f"The mark {mark.start_seconds:g}–{mark.end_seconds:g} s in {index.path}"
-        if mark.start_seconds > index.seconds or (mark.start_seconds == index.seconds and not mark.is_point):
-            logger.warning("%s lies past the video's end at %.2f s, and is left out.", name, index.seconds)
-        elif not has_picture(mark, index.takes):
-            logger.warning("%s lies where the video has no picture, and is left out.", name)
-        else:
-            if mark.end_seconds > index.seconds + _SLACK_SECONDS:
-                logger.warning("%s runs past the video's end at %.2f s, and is cut short.", name, index.seconds)
-            yield replace(mark, end_seconds=min(mark.end_seconds, index.seconds))
 
 
 def _embed_marks(

@@ -1,10 +1,9 @@
 """`ActionRecognizer`: teach it a few clips or marks of each action, and it labels clips and finds it in footage."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast, get_args
@@ -25,18 +24,13 @@ from cpde_video.features.inputs import ClipInput, Clips, as_file, as_inputs, sam
 from cpde_video.features.model import VideoModel, unless_error
 from cpde_video.features.preprocessing import Crop
 from cpde_video.features.reader import read_features, read_frames_for
-from cpde_video.footage.held_out import held_out_scores
-from cpde_video.footage.index import FootageIndex, index_video
-from cpde_video.footage.scanner import Scanner
-from cpde_video.footage.scored import ScoredVideo
-from cpde_video.footage.settings import SCAN_THRESHOLD, check_scan, check_threshold
-from cpde_video.footage.videos import Video, videos_in
+from cpde_video.footage.settings import check_threshold
 from cpde_video.recognition import learning
 from cpde_video.recognition.classifier import ClipClassifier, Prediction
 from cpde_video.recognition.defaults import DEFAULT_MODEL, PREDICT_THRESHOLD
 from cpde_video.recognition.examples import Example, Selector, classes_of, select
+from cpde_video.recognition.footage_recognizer import FootageRecognizer
 from cpde_video.recognition.knowledge import Classifier, Knowledge, Lessons
-from cpde_video.recognition.scanners import scanner_of, warn_of_another_scene
 from cpde_video.recognition.storage import StoredRecognizer
 from cpde_video.recognition.teaching import (
     Teaching,
@@ -47,10 +41,7 @@ from cpde_video.recognition.teaching import (
     drawn_region,
     name_of,
 )
-from cpde_video.recognition.testing import Assessment, Examiner, as_truth
 from cpde_video.recognition.vetoes import blank_appearances
-from cpde_video.reporting.scoring.footage import FootageScores
-from cpde_video.reporting.timeline import Timeline
 
 if TYPE_CHECKING:
     from cpde_video.recognition.explanation import Explanation
@@ -61,7 +52,7 @@ logger = logging.getLogger(__name__)
 _FOOTAGE_SECONDS, _FOOTAGE_RATIO = 20, 2.5
 
 
-class ActionRecognizer:
+class ActionRecognizer(FootageRecognizer):
     """Make one with `from_examples` or `load`.
 
     It never changes: `with_examples` and its kin give a new one. Threads may share it, and it keeps its decoding
@@ -217,98 +208,6 @@ class ActionRecognizer:
                     clip, features = result
                     self._warn_of_footage(given, clip.seconds)
                     yield from self.classify(self.model.embed([features]), threshold)
-
-    def scan(
-        self,
-        video: Video | FootageIndex,
-        threshold: float = SCAN_THRESHOLD,
-        window_seconds: float | None = None,
-        *,
-        shortest_seconds: float = 0,
-        bridge_seconds: float = 0,
-    ) -> Timeline:
-        """Find the actions in a long video, a range of one, or a folder of frames. A bad file raises `VideoError`.
-
-        Args:
-            window_seconds: How much footage makes a clip, for actions that have no marks; by default 2.
-            shortest_seconds: Shorter segments are dropped.
-            bridge_seconds: Segments of one action with no more than this between them are joined.
-        """
-        check_scan(threshold, window_seconds, shortest_seconds, bridge_seconds)
-        scored = self.score(video, window_seconds)
-        return scored.timeline(threshold, shortest_seconds=shortest_seconds, bridge_seconds=bridge_seconds)
-
-    def scan_each(
-        self,
-        videos: Video | Iterable[Video],
-        threshold: float = SCAN_THRESHOLD,
-        window_seconds: float | None = None,
-        *,
-        shortest_seconds: float = 0,
-        bridge_seconds: float = 0,
-    ) -> Iterator[Timeline | VideoError]:
-        """`scan` videos and folders of them. Results come one by one, with the error in place of each bad file."""
-        check_scan(threshold, window_seconds, shortest_seconds, bridge_seconds)
-        for result in self.score_each(videos, window_seconds):
-            if isinstance(result, VideoError):
-                yield result
-            else:
-                yield result.timeline(threshold, shortest_seconds=shortest_seconds, bridge_seconds=bridge_seconds)
-
-    def index(self, video: Video, on_progress: Callable[[FootageIndex], object] | None = None) -> FootageIndex:
-        """The slow part of a scan, which is cached. See `index_video`."""
-        return index_video(self.model, video, on_progress)
-
-    def score(self, video: Video | FootageIndex, window_seconds: float | None = None) -> ScoredVideo:
-        """Every action's score at every step, from which come timelines at any threshold, and candidates for review."""
-        scanner = self.scanner(window_seconds)
-        return warn_of_another_scene(scanner.score(video if isinstance(video, FootageIndex) else self.index(video)))
-
-    def score_each(
-        self, videos: Video | Iterable[Video], window_seconds: float | None = None
-    ) -> Iterator[ScoredVideo | VideoError]:
-        """`score`, in the manner of `scan_each`."""
-        scanner = self.scanner(window_seconds)
-        for video in videos_in(videos):
-            try:
-                yield warn_of_another_scene(scanner.score(self.index(video)))
-            except VideoError as error:
-                yield error
-
-    def scanner(self, window_seconds: float | None = None) -> Scanner:
-        check_scan(window_seconds=window_seconds)
-        return scanner_of(self.model, self.knowledge, self.clip_classifier, window_seconds)
-
-    def test(
-        self,
-        truth: Teaching,
-        threshold: float | None = None,
-        *,
-        fully_annotated: bool | None = None,
-        videos: Location | None = None,
-        window_seconds: float | None = None,
-        shortest_seconds: float = 0,
-        bridge_seconds: float = 0,
-    ) -> Assessment:
-        """Score it on clips or marked footage, given as for `from_examples`. What it was taught is not counted.
-
-        The threshold is by default `predict`'s for clips and `scan`'s for footage. Unmarked time counts as none of the
-        actions, unless `fully_annotated` is False or cpde's own file says otherwise.
-        """
-        for_clips, for_footage = (PREDICT_THRESHOLD, SCAN_THRESHOLD) if threshold is None else (threshold, threshold)
-        check_scan(for_footage, window_seconds, shortest_seconds, bridge_seconds)
-        annotations = as_truth(as_annotations(truth, videos), fully_annotated)
-        examiner = Examiner(self.model, self.decoders, self.knowledge.lessons)
-        clips = examiner.clips(annotations.clips, self.clip_classifier, for_clips)
-        score_each = partial(self.score_each, window_seconds=window_seconds)
-        timeline = partial(ScoredVideo.timeline, shortest_seconds=shortest_seconds, bridge_seconds=bridge_seconds)
-        return examiner.assessment(clips, *examiner.footage(annotations.videos, score_each, timeline, for_footage))
-
-    def held_out_footage(self) -> FootageScores | None:
-        """How well the marks teach, by leaving out whole videos. None unless two videos have an action marked."""
-        videos = self.knowledge.videos
-        clips = learning.clips_as_footage(self.model, self.examples, videos)
-        return held_out_scores([video.footage for video in videos], clips)
 
     def explain(self, clip: ClipInput, threshold: float = PREDICT_THRESHOLD) -> "Explanation":
         """Trace a clip's label to frames, places and primitives. The result's `save` writes a page."""

@@ -1,6 +1,7 @@
 """The scanner that a recogniser's knowledge makes."""
 
 import logging
+import statistics
 
 import torch
 from torch import Tensor
@@ -21,9 +22,9 @@ _NOTABLE_SHARE = 0.1
 
 def scanner_of(model: VideoModel, knowledge: Knowledge, classifier: ClipClassifier, window: float | None) -> Scanner:
     least = torch.stack([_least_signs(model, knowledge, label) for label in knowledge.classes])
-    return Scanner(
-        knowledge.footage_model, ClipWindows(model, classifier.judge, tuple(knowledge.classes), least, window)
-    )
+    seconds = statistics.median(example.seconds or 0 for example in knowledge.examples if example.label)
+    clips = ClipWindows(model, classifier.judge, tuple(knowledge.classes), least, seconds, window)
+    return Scanner(knowledge.footage_model, clips)
 
 
 def warn_of_another_scene(scored: ScoredVideo) -> ScoredVideo:

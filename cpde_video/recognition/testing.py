@@ -14,10 +14,13 @@ from cpde_video.decoding.pool import Decoders
 from cpde_video.decoding.source import VideoError
 from cpde_video.features.model import VideoModel
 from cpde_video.features.reader import read_features, read_frames_for
+from cpde_video.footage.index import index_video
+from cpde_video.footage.scanner import Scanner
 from cpde_video.footage.scored import ScoredVideo
 from cpde_video.recognition.classifier import ClipClassifier
 from cpde_video.recognition.knowledge import Lessons
-from cpde_video.recognition.learning import content_digest
+from cpde_video.recognition.marked_videos import content_digest
+from cpde_video.recognition.scanners import warn_of_another_scene
 from cpde_video.recognition.teaching import name_of, range_of
 from cpde_video.reporting.scoring.clips import ClipOutcome, ClipScores, score_clips
 from cpde_video.reporting.scoring.footage import FootageScores, score_footage, suggest_threshold
@@ -25,8 +28,6 @@ from cpde_video.reporting.scoring.results import Suggestion
 from cpde_video.reporting.timeline import Timeline
 
 logger = logging.getLogger(__name__)
-
-ScoreEach = Callable[[list[Path]], Iterator[ScoredVideo | VideoError]]
 
 _SAME_LENGTH_SECONDS = 0.1
 
@@ -76,11 +77,11 @@ class Examiner:
     def footage(
         self,
         videos: Iterable[AnnotatedVideo],
-        score_each: ScoreEach,
+        scanner: Scanner,
         timeline: Callable[[ScoredVideo, float], Timeline],
         threshold: float,
     ) -> tuple[FootageScores | None, Suggestion | None]:
-        pairs = list(self._scored(videos, score_each))
+        pairs = list(self._scored(videos, scanner))
         if not pairs:
             return None, None
         truth, labels = [video for video, _ in pairs], pairs[0][1].actions
@@ -101,17 +102,16 @@ class Examiner:
         return Assessment(clips, footage, suggestion, tuple(self._taught), tuple(self._unreadable))
 
     def _scored(
-        self, videos: Iterable[AnnotatedVideo], score_each: ScoreEach
+        self, videos: Iterable[AnnotatedVideo], scanner: Scanner
     ) -> Iterator[tuple[AnnotatedVideo, ScoredVideo]]:
-        untaught = []
         for video in videos:
             if self._is_taught_video(video.path) or self._holds_taught_clip(video):
                 self._taught.append(str(name_of(video.path)))
-            else:
-                untaught.append(video)
-        for video, scored in zip(untaught, score_each([video.path for video in untaught]), strict=True):
-            if isinstance(scored, VideoError):
-                self._note(scored)
+                continue
+            try:
+                scored = warn_of_another_scene(scanner.score(index_video(self._model, video.path)))
+            except VideoError as error:
+                self._note(error)
                 continue
             marks = tuple(mark for mark in video.marks if mark.start_seconds <= scored.seconds)
             if late := len(video.marks) - len(marks):
