@@ -3,7 +3,7 @@ data:
   splits: null # cmn, a folder of lists, a pattern with {split}, or one table; null splits the class folders
   seed: 0 # for a split by class
 store: ???
-decoder: decord # or av, which is quicker and gives the same pixels
+decoder: av # or decord, which gives the same pixels more slowly
 frames: 5
 short_side: 256 # larger frames are shrunk to this
 workers: null # decoding processes; null uses every core
