@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any
 
+from cpde_core.parallel import batched
 from cpde_video.decoding.faults import span_of
 from cpde_video.decoding.frames import GridFrame
 from cpde_video.decoding.grid import read_grid, video_seconds
@@ -13,6 +14,8 @@ from cpde_video.decoding.source import VideoRange
 from cpde_video.decoding.worker import Worker
 from cpde_video.footage.videos import path_of
 
+# Frames travel several at a time, as each exchange makes the two processes wait for one another.
+MAX_PARCEL_FRAMES, MAX_PARCEL_BYTES = 16, 2**24
 _FINEST_STEP_SECONDS = 0.001
 
 
@@ -29,20 +32,22 @@ def read_footage(
 
     worker = Worker()
     try:
-        yield from worker.stream(_length_and_frames, source, step_seconds, longest_side, first_step, log=log)
+        for parcel in worker.stream(_length_and_frames, source, step_seconds, longest_side, first_step, log=log):
+            yield from parcel
     finally:
         worker.stop()
 
 
 def _length_and_frames(
     source: Path | VideoRange, step_seconds: float, longest_side: int, first_step: int
-) -> Iterator[float | GridFrame]:
-    yield video_seconds(path_of(source))
+) -> Iterator[list[float] | list[GridFrame]]:
+    yield [video_seconds(path_of(source))]
     frames = read_grid(source, step_seconds, longest_side, first_step, None)
     if first := next(frames, None):
-        yield from itertools.chain([first], frames)
+        count = min(max(MAX_PARCEL_BYTES // first.pixels.nbytes, 1), MAX_PARCEL_FRAMES)
+        yield from batched(itertools.chain([first], frames), count)
     elif not first_step:
         # It is too short to reach the middle of a step.
         for frame in itertools.islice(read_grid(source, _FINEST_STEP_SECONDS, longest_side, 0, None), 1):
             seconds = max(frame.step * _FINEST_STEP_SECONDS, span_of(source).start)
-            yield GridFrame(int(seconds / step_seconds), frame.pixels)
+            yield [GridFrame(int(seconds / step_seconds), frame.pixels)]
