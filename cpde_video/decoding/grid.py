@@ -23,7 +23,7 @@ from cpde_video.decoding.video_file import open_video
 
 
 @dataclass(frozen=True)
-class _Steps:
+class Steps:
     """Steps `first` up to `stop`, each standing for its middle."""
 
     seconds: float
@@ -31,7 +31,7 @@ class _Steps:
     stop: int
 
     @classmethod
-    def within(cls, span: Stretch, seconds: float, first_step: int) -> "_Steps":
+    def within(cls, span: Stretch, seconds: float, first_step: int) -> "Steps":
         steps = cls(seconds, first_step, 0)
         return cls(seconds, steps.first_from(span.start), steps.first_from(min(span.end, 2 * MAX_SECONDS)))
 
@@ -66,7 +66,7 @@ def read_grid(
     if not (0 < step_seconds < math.inf and longest_side >= 1 and first_step >= 0):
         raise CpdeError("A grid needs steps longer than 0 s, a side of 1 pixel or more, and a first step of 0 or more.")
     span = span_of(source)
-    steps = _Steps.within(span, step_seconds, first_step)
+    steps = Steps.within(span, step_seconds, first_step)
     if folder := FrameFolder.at(source, frame_rate):
         yield from folder.grid(((step, steps.moment(step)) for step in range(steps.first, steps.stop)), longest_side)
         return
@@ -93,7 +93,7 @@ def _with_ends(frames: Iterator[TimedFrame], playback: Playback) -> Iterator[tup
         yield timed, playback.last_end(timed.time) if following is None else following.time
 
 
-def _is_in_gap(steps: _Steps, step: int, faults: Faults) -> bool:
+def _is_in_gap(steps: Steps, step: int, faults: Faults) -> bool:
     """A gap takes at least one step, however short it is."""
     moment = steps.moment(step)
     passed = bisect.bisect(faults.gaps, (moment, math.inf))

@@ -1,6 +1,7 @@
 """Decoded frames as a player shows them: upright RGB, with no tone mapping."""
 
 import contextlib
+from collections.abc import Callable
 from functools import cached_property
 
 import av
@@ -42,11 +43,7 @@ class Converter:
             # Asked once: a frame whose side data have been read is not freed until the next garbage collection.
             known = (display_matrix(frame), self._playback.orientation, np.eye(2))
             self._matrix = next(matrix for matrix in known if matrix is not None)
-        if frame.colorspace not in _SCALABLE_MATRICES:
-            frame.colorspace = _BT2020 if frame.colorspace == _BT2020_CONSTANT_LUMINANCE else _BT601
-        if _is_16_bit(frame):
-            frame = _widened(frame, max(self._data_bits, data_bits(_peak(frame))))
-        return _upright(self._reformatter.reformat(frame, *self._size, "rgb24", threads=1).to_ndarray(), self._matrix)
+        return as_rgb(frame, self._size, self._matrix, self._reformatter, lambda bits: max(self._data_bits, bits))
 
     @cached_property
     def _data_bits(self) -> int:
@@ -61,6 +58,21 @@ class Converter:
                     frames = (frame for packet in read_packets(video) for frame in video.codec.decode(packet))
                     peak = max(peak, next(map(_peak, frames), 0))
         return data_bits(peak)
+
+
+def as_rgb(
+    frame: av.VideoFrame,
+    size: tuple[int, int],
+    matrix: np.ndarray,
+    reformatter: VideoReformatter,
+    camera_bits: Callable[[int], int],
+) -> np.ndarray:
+    """`camera_bits` says how many of 16 bits the camera uses, given how many this frame does."""
+    if frame.colorspace not in _SCALABLE_MATRICES:
+        frame.colorspace = _BT2020 if frame.colorspace == _BT2020_CONSTANT_LUMINANCE else _BT601
+    if _is_16_bit(frame):
+        frame = _widened(frame, camera_bits(data_bits(_peak(frame))))
+    return _upright(reformatter.reformat(frame, *size, "rgb24", threads=1).to_ndarray(), matrix)
 
 
 def fitted(width: float, height: float, longest_side: int) -> tuple[int, int]:

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import repeat
 from logging.handlers import QueueHandler
 from queue import SimpleQueue
+from typing import BinaryIO
 
 import cpde_video.decoding.clip  # noqa: F401 (imports the decoders while the caller is busy with other things)
 from cpde_core.errors import CpdeError
@@ -21,8 +22,7 @@ _MAX_ITEMS_AHEAD = 64
 
 def serve() -> None:
     """Each answer goes with what was logged before it. An exception, or the class `StopIteration`, ends a job."""
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    answers = private_stdout()
     records: SimpleQueue[logging.LogRecord] = SimpleQueue()
     logger = logging.getLogger("cpde_video")
     logger.addHandler(QueueHandler(records))
@@ -45,6 +45,13 @@ def serve() -> None:
             send(VideoError(source, NO_MEMORY))
         except Exception as error:
             send(VideoError(source, f"{str(error) or type(error).__name__}."))
+
+
+def private_stdout() -> BinaryIO:
+    """The pipe to the parent. What libraries print from now on goes to stderr."""
+    pipe = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    return pipe
 
 
 def _send_all(result: object, send: Callable[[object], None]) -> None:

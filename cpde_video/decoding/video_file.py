@@ -19,9 +19,10 @@ from cpde_video.decoding.source import MAX_PIXELS, NO_MEMORY, VideoError, check_
 # Only formats that hold their own pictures. Playlists and the like name other files and addresses.
 _CONTAINERS = "asf avi dv flv gif gxf ivf live_flv matroska mov mpeg mpegts mxf nsv nut nuv ogg rm swf wtv yuv4mpegpipe"
 _RECORDERS = "cine dhav hxvs ifv ingenient iv8 lmlm4 luodat lvf mxg nc sdr2 ser"
-_RAW_STREAMS = "av1 dirac dnxhd h261 h263 h264 hevc jpeg_pipe m4v mjpeg mpegvideo mpjpeg obu vc1 vvc"
+RAW_STREAMS = "av1 dirac dnxhd h261 h263 h264 hevc jpeg_pipe m4v mjpeg mpegvideo mpjpeg obu vc1 vvc"
+RATELESS_STREAMS = ("jpeg_pipe", "mjpeg", "mpjpeg")
 _OPTIONS = {
-    "format_whitelist": ",".join(f"{_CONTAINERS} {_RECORDERS} {_RAW_STREAMS}".split()),
+    "format_whitelist": ",".join(f"{_CONTAINERS} {_RECORDERS} {RAW_STREAMS}".split()),
     "protocol_whitelist": "file",
     # FFmpeg counts the padding of each row.
     "max_pixels": str(MAX_PIXELS * 33 // 32),
@@ -60,7 +61,7 @@ class VideoFile:
     @property
     def is_raw(self) -> bool:
         """A bare stream, without timestamps."""
-        return self.format in _RAW_STREAMS.split()
+        return self.format in RAW_STREAMS.split()
 
     @property
     def may_jump(self) -> bool:
@@ -136,10 +137,15 @@ def holds_video(path: Path) -> bool:
 def _open(source: Path | bytes, options: dict[str, str]) -> InputContainer:
     # The prefix keeps a name such as `concat:a` a file name.
     file = io.BytesIO(source) if isinstance(source, bytes) else f"file:{source}"
-    return av.open(file, "r", options=_OPTIONS | options, **_LENIENT)
+    return open_container(file, options)
 
 
-def _describe(source: Path | bytes, container: InputContainer, frame_rate: float | None) -> VideoFile:
+def open_container(file: str | io.BytesIO, options: dict[str, str], **arguments: Any) -> InputContainer:
+    """`av.open`, for only the formats that hold their own pictures and only files, unless `options` say otherwise."""
+    return av.open(file, "r", options=_OPTIONS | options, **_LENIENT, **arguments)
+
+
+def picture_stream(source: object, container: InputContainer) -> VideoStream:
     if not (footage := _footage(container)):
         raise VideoError(source, "it has no video stream.")
     # Cover art is not always flagged as such.
@@ -149,9 +155,15 @@ def _describe(source: Path | bytes, container: InputContainer, frame_rate: float
     if (codec := stream.codec_context) is None:
         raise VideoError(source, "FFmpeg has no decoder for its codec.")
     check_resolution(source, codec.width, codec.height)
+    codec.options = {"max_pixels": _OPTIONS["max_pixels"]}
+    return stream
+
+
+def _describe(source: Path | bytes, container: InputContainer, frame_rate: float | None) -> VideoFile:
+    stream = picture_stream(source, container)
+    codec = stream.codec_context
     if not codec.width * codec.height:
         raise VideoError(source, "its pictures are damaged, or past the limit of 8192×4320 pixels.")
-    codec.options = {"max_pixels": _OPTIONS["max_pixels"]}
     name, tick_seconds = container.format.name.partition(",")[0], float(stream.time_base or 1)
     return VideoFile(
         source,
@@ -166,12 +178,12 @@ def _describe(source: Path | bytes, container: InputContainer, frame_rate: float
         origin_seconds=_origin(container, name, (stream.start_time or 0) * tick_seconds),
         reorder_depth=codec.reorder_depth,
         is_interlaced=codec.field_order > _PROGRESSIVE,
-        has_assumed_rate=frame_rate is None and name in ("jpeg_pipe", "mjpeg", "mpjpeg"),
+        has_assumed_rate=frame_rate is None and name in RATELESS_STREAMS,
     )
 
 
 def _origin(container: InputContainer, name: str, picture_start: float) -> float:
-    if name in _RAW_STREAMS.split():
+    if name in RAW_STREAMS.split():
         return 0
     start = picture_start if container.start_time is None else container.start_time / av.time_base
     # Sound before 0 only primes its decoder, and is not played.

@@ -14,7 +14,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from cpde_core.errors import CpdeError
 from cpde_video.decoding.source import Source, VideoError, file_of
@@ -25,7 +25,7 @@ _PATIENCE_SECONDS_PER_MEGABYTE = 2
 # Ctrl-C reaches the whole process group, and is the caller's to handle.
 _BOOTSTRAP = (
     "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[1:]; "
-    "from cpde_video.decoding.serve import serve; serve()"
+    "from {module} import serve; serve()"
 )
 
 
@@ -33,15 +33,9 @@ class Worker:
     """One process, which does one job at a time. It ends on `stop`, on garbage collection, and at exit."""
 
     def __init__(self) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-c", _BOOTSTRAP, *map(str, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,  # where decoders print their complaints
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-        )
+        self._process = start_process("cpde_video.decoding.serve", subprocess.PIPE)
         self._is_in_job = False
-        self.stop = weakref.finalize(self, _end, self._process)
+        self.stop = weakref.finalize(self, end_process, self._process)
         _WORKERS.add(self)
 
     @property
@@ -110,7 +104,18 @@ class Worker:
             pipe.raw.close()  # type: ignore[union-attr]
 
 
-def _end(process: subprocess.Popen[bytes]) -> None:
+def start_process(module: str, stdin: int | IO[bytes] | None, **environment: str) -> subprocess.Popen[bytes]:
+    """Run the `serve` of a module."""
+    return subprocess.Popen(
+        [sys.executable, "-c", _BOOTSTRAP.format(module=module), *map(str, sys.path)],
+        stdin=stdin,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,  # where decoders print their complaints
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"} | environment,
+    )
+
+
+def end_process(process: subprocess.Popen[bytes]) -> None:
     process.kill()
     process.wait()
     for pipe in filter(None, (process.stdin, process.stdout)):

@@ -1,6 +1,7 @@
 """Footage goes through the backbone in blocks of as many frames as a clip has, each frame once."""
 
 import itertools
+import math
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -24,6 +25,7 @@ _STILL_LEVELS = 3
 _MOVING_LEVELS, _MOVING_SHARE = 8, 0.01
 # The crop is kept while it holds this share of what moves.
 _HELD_SHARE = 0.8
+_PAGE_STEPS = 128
 
 
 @dataclass(frozen=True)
@@ -58,18 +60,32 @@ def longest_side_for(preprocessing: Preprocessing) -> int:
     return 1920 if preprocessing.crop == "motion" else 4 * preprocessing.short_side
 
 
-def blocks_of(model: VideoModel, frames: Iterable[GridFrame], held: Tensor | None, page_steps: int) -> Iterator[Block]:
-    """Blocks start at multiples of T and after gaps. None repeats one of another page, so resuming changes nothing."""
-    length, still = model.preprocessing.frames, None
+def page_steps_for(preprocessing: Preprocessing) -> int:
+    """A page is a whole number of blocks."""
+    return preprocessing.frames * math.ceil(_PAGE_STEPS / preprocessing.frames)
+
+
+class BlockMaker:
+    """Makes each block in the light of those before. None repeats one of another page, so resuming changes nothing."""
+
+    def __init__(self, model: VideoModel, held: Tensor | None = None) -> None:
+        self._model, self._held, self._page_steps = model, held, page_steps_for(model.preprocessing)
+        self._still: Block | None = None
+
+    def __call__(self, frames: Sequence[GridFrame]) -> Block:
+        block, still, steps = Block.of(self._model, frames, self._held), self._still, self._page_steps
+        self._held = block.box
+        if still and still.first_step // steps == block.first_step // steps and _shows_only(block, still):
+            return replace(block, is_repeat=True)
+        self._still = block if _shows_only(block, block) else None
+        return block
+
+
+def blocks_of(model: VideoModel, frames: Iterable[GridFrame], held: Tensor | None) -> Iterator[Block]:
+    """Blocks start at multiples of T and after gaps."""
+    length, make_block = model.preprocessing.frames, BlockMaker(model, held)
     runs = itertools.groupby(enumerate(frames), lambda pair: (pair[1].step // length, pair[1].step - pair[0]))
-    for _, run in runs:
-        block = Block.of(model, [frame for _, frame in run], held)
-        held = block.box
-        if still and still.first_step // page_steps == block.first_step // page_steps and _shows_only(block, still):
-            yield replace(block, is_repeat=True)
-        else:
-            still = block if _shows_only(block, block) else None
-            yield block
+    return (make_block([frame for _, frame in run]) for _, run in runs)
 
 
 def encode_blocks(

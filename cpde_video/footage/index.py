@@ -105,7 +105,7 @@ def _write_pages(model: VideoModel, pages: Pages, state: IndexState) -> Generato
     with closing(read_footage(pages.source, 1 / STEPS_PER_SECOND, side, first_step, warn)) as decoded:
         seconds: float = next(decoded)
         frames = (_in_view(model, pages.source, frame) for frame in decoded)
-        blocks = blocks_of(model, frames, torch.tensor(state.box) if state.box else None, pages.steps)
+        blocks = blocks_of(model, frames, torch.tensor(state.box) if state.box else None)
         count = math.ceil((seconds * STEPS_PER_SECOND - first_step) / model.preprocessing.frames)
         with closing(encode_blocks(model.encoder, blocks, count)) as encoded:
             groups = itertools.groupby(encoded, lambda pair: pair[0].first_step // pages.steps)

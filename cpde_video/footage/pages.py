@@ -14,12 +14,12 @@ from cpde_video.decoding.faults import span_of
 from cpde_video.decoding.frame_folder import frame_files
 from cpde_video.decoding.source import VideoError, VideoRange
 from cpde_video.features.model import VideoModel
+from cpde_video.footage.blocks import page_steps_for
 from cpde_video.footage.takes import STEPS_PER_SECOND, Take
 from cpde_video.footage.videos import path_of
 
 # Change this with anything that changes the features or signs of given frames.
 _REVISION = 1
-_PAGE_STEPS = 128
 _STATE = "state"
 
 
@@ -40,7 +40,7 @@ class Pages:
 
     def __init__(self, model: VideoModel, source: Path | VideoRange) -> None:
         self.source, path = source, path_of(source)
-        self.steps = model.preprocessing.frames * math.ceil(_PAGE_STEPS / model.preprocessing.frames)
+        self.steps = page_steps_for(model.preprocessing)
         layout = model.encoder.backbone.layout
         self._widths = {"pooled": layout.pooled, "others": layout.channels - layout.pooled, "signs": 2}
         keys = _REVISION, STEPS_PER_SECOND, model.encoder.cache_key, model.preprocessing.cache_key

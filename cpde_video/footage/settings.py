@@ -5,12 +5,13 @@ from numbers import Real
 
 from cpde_core.errors import CpdeError
 
+STEPS_PER_SECOND = 4
 # Higher than `predict`'s, as much of a long video is of no taught class.
 SCAN_THRESHOLD = 0.13
 
 
 def check_threshold(threshold: object) -> None:
-    if not _is_within(threshold, 0, 1):
+    if not is_within(threshold, 0, 1):
         raise CpdeError(f"The threshold is a share from 0 (label everything) to 1, not {threshold!r}.")
 
 
@@ -21,12 +22,12 @@ def check_scan(
     bridge_seconds: object = 0,
 ) -> None:
     check_threshold(threshold)
-    if window_seconds is not None and not _is_within(window_seconds, 0.1, 3600):
+    if window_seconds is not None and not is_within(window_seconds, 0.1, 3600):
         raise CpdeError(f"The window must be from 0.1 to 3600 seconds, not {window_seconds!r}.")
     for name, seconds in (("shortest duration", shortest_seconds), ("gap to bridge", bridge_seconds)):
-        if not _is_within(seconds, 0, math.inf):
+        if not is_within(seconds, 0, math.inf):
             raise CpdeError(f"The {name} must be 0 seconds or more, not {seconds!r}.")
 
 
-def _is_within(value: object, least: float, most: float) -> bool:
+def is_within(value: object, least: float, most: float) -> bool:
     return isinstance(value, Real) and least <= float(value) <= most

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from cpde_video.backbones.base import Layout
+from cpde_video.footage.settings import STEPS_PER_SECOND as STEPS_PER_SECOND
 
-STEPS_PER_SECOND = 4
 # No more than about this many steps' features are in memory at a time.
 CHUNK_STEPS = 2048
 
