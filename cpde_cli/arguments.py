@@ -5,6 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cpde_video.footage.settings import SCAN_THRESHOLD
+
 if TYPE_CHECKING:
     from cpde_video.annotations.marks import Annotations
     from cpde_video.decoding.source import VideoRange
@@ -41,11 +43,26 @@ def add_annotation_arguments(parser: argparse.ArgumentParser) -> argparse._Argum
     return group
 
 
+def add_scan_threshold(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--threshold",
+        type=float,
+        default=SCAN_THRESHOLD,
+        help="from 0, which labels everything, to 1; raise it for fewer false segments (default: %(default)s)",
+    )
+
+
 def add_segment_arguments(parser: argparse.ArgumentParser) -> None:
-    add_seconds = partial(parser.add_argument_group("segments").add_argument, type=float, metavar="SECONDS")
+    group = parser.add_argument_group("segments")
+    add_seconds = partial(group.add_argument, type=float, metavar="SECONDS")
     add_seconds("--shortest", default=0, help="drop shorter segments")
     add_seconds("--bridge", default=0, help="join segments of one action that have no more than this between them")
-    add_seconds("--window", help="how much footage makes a clip, for actions that have no marks (default: 2)")
+    add_window_argument(group)
+
+
+def add_window_argument(parser: argparse._ActionsContainer) -> None:
+    description = "how much footage makes a clip, for actions that have no marks (default: 2)"
+    parser.add_argument("--window", type=float, metavar="SECONDS", help=description)
 
 
 def add_format_arguments(parser: argparse.ArgumentParser, item: str) -> None:

@@ -1,16 +1,31 @@
-"""What `cpde scan` prints."""
+"""Where `cpde scan` works, and what it prints."""
 
+import argparse
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Literal, TypeVar
 
+from cpde_video.cluster.scanning import Cluster
 from cpde_video.decoding.source import VideoError
+from cpde_video.footage.scored import ScoredVideo
+from cpde_video.recognition.recognizer import ActionRecognizer
 from cpde_video.reporting.segments import segments_csv, segments_json_lines, segments_table
 from cpde_video.reporting.timeline import Timeline
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+
+def scoring(
+    recognizer: ActionRecognizer, paths: Sequence[Path], options: argparse.Namespace
+) -> Iterator[ScoredVideo | VideoError]:
+    if options.scheduler is None:
+        yield from recognizer.score_each(paths, options.window)
+        return
+    with Cluster(options.scheduler, options.device) as cluster:
+        yield from cluster.score_each(recognizer, paths, options.window)
 
 
 def readable(results: Iterable[T | VideoError]) -> Iterator[T]:

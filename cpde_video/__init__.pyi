@@ -1,10 +1,13 @@
 from .backbones.presets import list_models as list_models
+from .cluster.scanning import Cluster as Cluster
 from .decoding.read import read_frames as read_frames
 from .decoding.source import VideoError as VideoError
 from .decoding.source import VideoRange as VideoRange
 from .experiments.frame_features import frame_features as frame_features
 from .footage.index import FootageIndex as FootageIndex
 from .footage.scored import ScoredVideo as ScoredVideo
+from .live.events import Event as Event
+from .live.stream import ActionStream as ActionStream
 from .recognition.classifier import Prediction as Prediction
 from .recognition.recognizer import ActionRecognizer as ActionRecognizer
 from .recognition.testing import Assessment as Assessment

@@ -10,6 +10,7 @@ COMMANDS = {
     "examples": "list, remove or relabel a recogniser's examples",
     "predict": "label clips",
     "scan": "find the actions in long videos",
+    "watch": "find the actions in a camera, a pipe or a stream, as they happen",
     "test": "score a recogniser on clips or footage that it was not taught",
     "explain": "show why a clip got its label",
     "export": "write a recogniser as one ONNX file",

@@ -6,10 +6,16 @@ so an interrupted scan goes on where it stopped, and a second one is quick.
 
 from typing import TYPE_CHECKING
 
-from cpde_cli.arguments import add_format_arguments, add_segment_arguments, open_recognizer, recognizer_parser
+from cpde_cli.arguments import (
+    add_format_arguments,
+    add_scan_threshold,
+    add_segment_arguments,
+    open_recognizer,
+    recognizer_parser,
+)
 from cpde_cli.command import run
 from cpde_cli.scan_outputs import ScanOutputs, add_output_arguments
-from cpde_video.footage.settings import SCAN_THRESHOLD, check_scan
+from cpde_video.footage.settings import check_scan
 
 if TYPE_CHECKING:
     from cpde_video.reporting.timeline import Timeline
@@ -19,18 +25,16 @@ if TYPE_CHECKING:
 def main(arguments: list[str]) -> int:
     parser = recognizer_parser("scan", __doc__, threshold=None)
     parser.add_argument("videos", nargs="+", metavar="VIDEO_OR_FOLDER")
-    parser.add_argument(
-        "--threshold",
-        type=float,
-        default=SCAN_THRESHOLD,
-        help="from 0, which labels everything, to 1; raise it for fewer false segments (default: %(default)s)",
-    )
+    add_scan_threshold(parser)
     add_segment_arguments(parser)
     add_format_arguments(parser, "a segment")
     add_output_arguments(parser)
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="scan on the workers of this Dask scheduler (or its file)"
+    )
     options = parser.parse_intermixed_args(arguments)
     check_scan(options.threshold, options.window, options.shortest, options.bridge)
-    from cpde_cli.scanning import print_lines, print_table, readable
+    from cpde_cli.scanning import print_lines, print_table, readable, scoring
     from cpde_video.footage.videos import path_of, videos_in
 
     paths = list(map(path_of, videos_in(options.videos)))
@@ -39,7 +43,7 @@ def main(arguments: list[str]) -> int:
     recognizer = open_recognizer(options)
     timelines: list[Timeline] = []
     scores: list[WindowScores] = []
-    for scored in readable(recognizer.score_each(paths, options.window)):
+    for scored in readable(scoring(recognizer, paths, options)):
         timeline = scored.timeline(options.threshold, shortest_seconds=options.shortest, bridge_seconds=options.bridge)
         print_lines(timeline, options.format, is_first=not timelines)
         timelines.append(timeline)

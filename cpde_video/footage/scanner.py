@@ -17,6 +17,11 @@ from cpde_video.footage.signs import is_dead
 from cpde_video.footage.takes import CHUNK_STEPS, STEPS_PER_SECOND, Take
 from cpde_video.footage.tracks import Track
 
+ANOTHER_SCENE = (
+    "looks nothing like the marked videos, and is judged as clips are. "
+    "For another fixed camera, marks from it do far better."
+)
+
 
 @dataclass(frozen=True)
 class Scanner:

@@ -10,6 +10,7 @@ import numpy as np
 
 from cpde_core.errors import CpdeError, some_of
 from cpde_video.annotations.marks import Mark
+from cpde_video.decoding.source import VideoError
 from cpde_video.footage.evidence import Evidence
 from cpde_video.footage.marked import coverage
 from cpde_video.footage.peaks import peaks
@@ -84,3 +85,13 @@ class ScoredVideo:
         return replace(
             segment, start_seconds=max(segment.start_seconds, start), end_seconds=min(segment.end_seconds, end)
         )
+
+
+def timelines_of(
+    results: Iterable[ScoredVideo | VideoError], threshold: float, shortest_seconds: float, bridge_seconds: float
+) -> Iterator[Timeline | VideoError]:
+    for result in results:
+        if isinstance(result, VideoError):
+            yield result
+        else:
+            yield result.timeline(threshold, shortest_seconds=shortest_seconds, bridge_seconds=bridge_seconds)

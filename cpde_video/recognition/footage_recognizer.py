@@ -1,7 +1,9 @@
 """The half of `ActionRecognizer` that works on footage."""
 
-from collections.abc import Callable, Iterable, Iterator
+import math
+from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
+from os import PathLike
 
 from cpde_video.annotations.read import Location
 from cpde_video.decoding.pool import Decoders
@@ -10,9 +12,13 @@ from cpde_video.features.model import VideoModel
 from cpde_video.footage.held_out import held_out_scores
 from cpde_video.footage.index import FootageIndex, index_video
 from cpde_video.footage.scanner import Scanner
-from cpde_video.footage.scored import ScoredVideo
+from cpde_video.footage.scored import ScoredVideo, timelines_of
 from cpde_video.footage.settings import SCAN_THRESHOLD, check_scan
 from cpde_video.footage.videos import Video, videos_in
+from cpde_video.live import watching
+from cpde_video.live.events import Event
+from cpde_video.live.feed import Feed
+from cpde_video.live.stream import ActionStream
 from cpde_video.recognition import learning
 from cpde_video.recognition.classifier import ClipClassifier
 from cpde_video.recognition.defaults import PREDICT_THRESHOLD
@@ -64,11 +70,31 @@ class FootageRecognizer:
     ) -> Iterator[Timeline | VideoError]:
         """`scan` videos and folders of them. Results come one by one, with the error in place of each bad file."""
         check_scan(threshold, window_seconds, shortest_seconds, bridge_seconds)
-        for result in self.score_each(videos, window_seconds):
-            if isinstance(result, VideoError):
-                yield result
-            else:
-                yield result.timeline(threshold, shortest_seconds=shortest_seconds, bridge_seconds=bridge_seconds)
+        return timelines_of(self.score_each(videos, window_seconds), threshold, shortest_seconds, bridge_seconds)
+
+    def stream(
+        self,
+        threshold: float = SCAN_THRESHOLD,
+        window_seconds: float | None = None,
+        *,
+        lag_seconds: float | None = None,
+    ) -> ActionStream:
+        """`scan`, for frames that are pushed as they come. A longer lag brings its segments nearer to a scan's."""
+        return ActionStream(self.model, self.scanner(window_seconds), threshold, lag_seconds)
+
+    def watch(
+        self,
+        source: str | int | PathLike[str],
+        threshold: float = SCAN_THRESHOLD,
+        window_seconds: float | None = None,
+        *,
+        lag_seconds: float | None = None,
+        frame_rate: float | None = None,
+        give_up_seconds: float = math.inf,
+    ) -> Generator[Event, None, None]:
+        """The events of a camera, a pipe or a stream's address, until it ends or this is closed. See `Feed`."""
+        with Feed(source, frame_rate, give_up_seconds) as feed:
+            yield from watching.watch(self.stream(threshold, window_seconds, lag_seconds=lag_seconds), feed)
 
     def index(self, video: Video, on_progress: Callable[[FootageIndex], object] | None = None) -> FootageIndex:
         """The slow part of a scan, which is cached. See `index_video`."""

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from cpde_video.features.model import VideoModel
 from cpde_video.footage.clip_windows import ClipWindows
-from cpde_video.footage.scanner import Scanner
+from cpde_video.footage.scanner import ANOTHER_SCENE, Scanner
 from cpde_video.footage.scored import ScoredVideo
 from cpde_video.footage.signs import cells_of, least_signs, signs_of
 from cpde_video.recognition.classifier import ClipClassifier
@@ -29,12 +29,7 @@ def scanner_of(model: VideoModel, knowledge: Knowledge, classifier: ClipClassifi
 
 def warn_of_another_scene(scored: ScoredVideo) -> ScoredVideo:
     if scored.foreign_share >= _NOTABLE_SHARE:
-        logger.warning(
-            "%.0f%% of %s looks nothing like the marked videos, and is judged as clips are. "
-            "For another fixed camera, marks from it do far better.",
-            100 * scored.foreign_share,
-            scored.path,
-        )
+        logger.warning("%.0f%% of %s %s", 100 * scored.foreign_share, scored.path, ANOTHER_SCENE)
     return scored
 
 

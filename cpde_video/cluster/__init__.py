@@ -1,0 +1,1 @@
+"""Scans on several machines, through Dask. A video is one task."""
