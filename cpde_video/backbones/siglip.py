@@ -1,6 +1,6 @@
 """SigLIP (Zhai et al., ICCV 2023): single frames, and text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -15,13 +15,17 @@ _TEMPLATES = ("someone is doing {}", "a video of a person {}", "a photo of a per
 
 
 class SiglipNetwork(Network):
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False) -> Any:
+        # Runs that were stored under transformers before 5.6 have one more level in their names.
+        renamed = {name.replace(".vision_model.", "."): tensor for name, tensor in state_dict.items()}
+        return super().load_state_dict(renamed, strict, assign)
+
     def features(self, clips: Tensor) -> Tensor:
         return self.network(self.normalized(clips).flatten(0, 1)).pooler_output.unflatten(0, clips.shape[:2])
 
     def places(self, size: int) -> Places:
-        [layer] = (module for name, module in self.network.named_modules() if name.endswith("post_layernorm"))
         side = size // self.network.config.patch_size
-        return Places(layer, side, side, first_token=0)
+        return Places(self.network.post_layernorm, side, side, first_token=0)
 
 
 class Siglip(Backbone):

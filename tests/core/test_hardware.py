@@ -109,11 +109,15 @@ def test_float16_survives_skipped_first_steps_and_resumes_exactly(tmp_path, monk
         return Trainer(plugins=MixedPrecision("16-mixed", "cpu", scaler), **options)
 
     monkeypatch.setattr(loop, "Trainer", trainer_with_scaler)
-    # oneDNN has no float16 LSTM on most processors.
-    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
     # Uninitialised memory is often zero by luck.
     monkeypatch.setattr(torch, "empty_like", lambda tensor, **options: torch.full_like(tensor, torch.nan, **options))
-    arguments = "train-video", *video_training, "frozen=true", "train.epochs=4", f"train.optimizer={optimizer}"
+    arguments = (
+        "train-video",
+        "experiment=kinetics_modern",
+        *video_training[1:],
+        "train.epochs=4",
+        f"train.optimizer={optimizer}",
+    )
     assert cpde(*arguments, f"out={tmp_path / 'whole'}") == 0
     assert float(metrics(tmp_path / "whole")[-1]["loss"]) < 0.99 * float(metrics(tmp_path / "whole")[1]["loss"])
     with break_after_epoch(2):

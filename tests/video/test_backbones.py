@@ -43,6 +43,17 @@ def test_xclip_matches_transformers(make_transformer):
     assert torch.allclose(pooled.flatten(0, 1), expected, atol=1e-4)
 
 
+def test_siglip_takes_tuned_weights_under_their_earlier_names(make_transformer):
+    network = find_backbone(str(make_transformer("siglip"))).load(1)
+    network.load_state_dict(
+        {
+            name.replace("network.", "network.vision_model."): 0 * value + 7
+            for name, value in network.state_dict().items()
+        }
+    )
+    assert all((weight == 7).all() for weight in network.parameters())
+
+
 def test_vjepa2_matches_transformers(make_transformer):
     folder, clips = make_transformer("vjepa2"), 255 * torch.rand(1, 4, 3, 64, 64)
     tokens = transformers.VJEPA2Model.from_pretrained(folder).get_vision_features(normalized(clips))[0]
