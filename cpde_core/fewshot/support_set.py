@@ -64,15 +64,15 @@ class SupportSet:
         self._norms = kernel.support[0].diagonal().sqrt().clamp_min(TINY)
         self._fitted = {name: _Fitted.of(name, kernel.support, self.one_hot) for name in {self.classifier, "prototype"}}
 
-    def scores(self, queries: Tensor, classifier: ClassifierName | None = None) -> Scores:
-        """Of `queries` [Q, D], by the set's own classifier or by `prototype`. Both terms are [Q, classes]."""
-        classifier = classifier or self.classifier
-        fitted, fits = self._fitted[classifier], self._scorer.name_fits
-        examples = self._projections(queries) @ fitted.weights + fitted.intercepts
-        if self.names is None or fits is None:
-            return Scores(examples, None)
-        query_fits = self.names.fits(queries, self.views)
-        return Scores(examples, self.names.scores(fits[None], query_fits[None], self.one_hot, classifier in FITTED)[0])
+    def scores(self, queries: Tensor) -> Scores:
+        """Of `queries` [Q, D]. Both terms are [Q, classes]."""
+        return self._scores(queries, self._projections(queries), self.classifier)
+
+    def own_and_prototype_scores(self, queries: Tensor) -> tuple[Tensor, Tensor]:
+        """The totals by the set's own classifier and by prototypes, from one kernel."""
+        projections = self._projections(queries)
+        own, prototype = (self._scores(queries, projections, name).total for name in (self.classifier, "prototype"))
+        return own, prototype
 
     def cosines(self, queries: Tensor) -> Tensor:
         """[Q, S]: how like each example each query is."""
@@ -95,6 +95,14 @@ class SupportSet:
             targets.append(self.targets[query])
             scores.append(self._scorer.scores(episode, self.one_hot[support], classifier or self.classifier).total[0])
         return torch.cat(targets), torch.cat(scores)
+
+    def _scores(self, queries: Tensor, projections: Tensor, classifier: ClassifierName) -> Scores:
+        fitted, fits = self._fitted[classifier], self._scorer.name_fits
+        examples = projections @ fitted.weights + fitted.intercepts
+        if self.names is None or fits is None:
+            return Scores(examples, None)
+        query_fits = self.names.fits(queries, self.views)
+        return Scores(examples, self.names.scores(fits[None], query_fits[None], self.one_hot, classifier in FITTED)[0])
 
     def _projections(self, queries: Tensor) -> Tensor:
         """[Q, S]: the summed kernel, over each query's length."""

@@ -43,9 +43,7 @@ class ClipClassifier:
 
     def judge(self, embeddings: Tensor) -> tuple[Tensor, Tensor]:
         """Each embedding's probabilities and z-scores, both [Q, classes]. See `Calibration`."""
-        scores = prototype_scores = self.support_set.scores(embeddings, "prototype").total
-        if self.support_set.classifier != "prototype":
-            scores = self.support_set.scores(embeddings).total
+        scores, prototype_scores = self.support_set.own_and_prototype_scores(embeddings)
         count = len(self.classes)
         z_scores = self.calibration.z_scores(prototype_scores[:, :count])
         is_none = (scores.argmax(1) == count) | self.vetoes(embeddings)
