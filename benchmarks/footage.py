@@ -96,7 +96,7 @@ def cost(recognizer, teaching, _):
         recognizer.save(file := Path(folder, "room.cpde"))
         for hours in (1, 10):
             (path := Path(folder, f"{hours}.mp4")).touch()
-            pages = _repeat(recognizer.model, index, path, hours)
+            pages = repeat_index(recognizer.model, index, path, hours * 3600)
             marks = _repeated_marks(video.marks, len(index.takes[0]) / STEPS_PER_SECOND, hours)
             footage = [MarkedFootage(recognizer.index(path).takes, marks, True)]
             yield f"{hours} h", f"fit to {len(marks)} marks", *_timed(FootageModel.fit, footage), ""
@@ -106,10 +106,10 @@ def cost(recognizer, teaching, _):
             pages.discard()
 
 
-def _repeat(model, index, path, hours):
+def repeat_index(model, index, path, seconds):
     [take], pages = index.takes, Pages(model, path)
-    rows, steps = torch.cat([take.pooled[:], take.others[:], take.signs[:]], 1), hours * 3600 * STEPS_PER_SECOND
-    state = IndexState(seconds=hours * 3600, runs=((0, steps),), is_complete=True)
+    rows, steps = torch.cat([take.pooled[:], take.others[:], take.signs[:]], 1), seconds * STEPS_PER_SECOND
+    state = IndexState(seconds=seconds, runs=((0, steps),), is_complete=True)
     for number, first in enumerate(range(0, steps, pages.steps)):
         pages.write(number, rows[torch.arange(first, first + pages.steps) % len(rows)], state)
     return pages

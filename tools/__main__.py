@@ -6,6 +6,7 @@ from importlib import import_module
 
 COMMANDS = {
     "demo": "run everything on synthetic clips",
+    "studio": "mark, find, review and export actions in a browser",
     "learn": "make a recogniser from a few clips or marks of each action",
     "examples": "list, remove or relabel a recogniser's examples",
     "predict": "label clips",

@@ -1,6 +1,8 @@
 """Run the whole pipeline, and then the recogniser, on synthetic clips. It needs no data set."""
 
 import argparse
+import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -22,7 +24,11 @@ With your copy of Kinetics:
   cpde train-video experiment=kinetics_cpde store=stores/kinetics out=runs/cpde
   cpde evaluate-video model=runs/cpde store=stores/kinetics out=runs/cpde/test
 
-Open this report in a browser:"""
+Open this report in a browser:
+  {report}
+
+To mark, find and review actions in long videos, try the studio:
+  {studio}"""
 
 
 def main(arguments: list[str]) -> None:
@@ -34,6 +40,8 @@ def main(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
     from cpde_video.backbones.registry import find_backbone
     from cpde_video.experiments.synthetic import render_data_set
+    from cpde_video.experiments.synthetic_footage import render_footage
+    from cpde_video.studio.place import PROJECT_NAME
 
     folder, model = options.output, options.model
     if holds_files(folder) and not (folder / "SYNTHETIC.txt").exists():
@@ -42,6 +50,7 @@ def main(arguments: list[str]) -> None:
     print(_NOTICE, end="", file=sys.stderr)
     write_file(folder / "SYNTHETIC.txt", _NOTICE)
     render_data_set(folder, clips_per_class=6)
+    render_footage(folder / "footage", folder / "footage" / PROJECT_NAME)
 
     store, trained, recognizer, report = (folder / name for name in ("store", "run", "actions.cpde", "report.html"))
     call(
@@ -57,7 +66,13 @@ def main(arguments: list[str]) -> None:
     call("learn", folder / "examples", "-o", recognizer, "--model", model)
     call("predict", recognizer, folder / "new")
     call("explain", recognizer, folder / "new" / "kick a ball.mp4", "-o", report, quiet=True)
-    print(_NEXT_STEPS, printable(report.resolve()), sep="\n")
+    studio = [_program(), "studio", str(folder / "footage"), *(["--model", model] if model != DEFAULT_MODEL else [])]
+    print(_NEXT_STEPS.format(report=printable(report.resolve()), studio=printable(shlex.join(studio))))
+
+
+def _program() -> str:
+    """After `make demo`, the environment that holds `cpde` is not on the PATH."""
+    return sys.argv[0] if Path(sys.argv[0]).stem == "cpde" and not shutil.which("cpde") else "cpde"
 
 
 if __name__ == "__main__":

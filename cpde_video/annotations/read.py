@@ -48,7 +48,7 @@ def read_annotations(
         raise CpdeError(f"The files in {some_of(paths)} name different regions, and a recogniser watches one.")
     annotations = Annotations(
         tuple(clip for part in parts for clip in part.clips),
-        _merge((video for part in parts for video in part.videos), fully_annotated),
+        merge_videos((video for part in parts for video in part.videos), fully_annotated),
         next(iter(regions), None),
         tuple(action for part in parts for action in part.actions),
     )
@@ -72,7 +72,7 @@ def _read_documents(documents: list[Document], videos: VideoFolder | None) -> li
     return parts
 
 
-def _merge(videos: Iterable[AnnotatedVideo], fully_annotated: bool) -> tuple[AnnotatedVideo, ...]:
+def merge_videos(videos: Iterable[AnnotatedVideo], fully_annotated: bool = False) -> tuple[AnnotatedVideo, ...]:
     """One entry a file, with its marks in order and each only once."""
     groups: dict[Path, list[AnnotatedVideo]] = {}
     for video in videos:

@@ -92,12 +92,17 @@ def render_data_set(folder: Path, clips_per_class: int) -> None:
 
 
 def render_clip(path: Path, action: Action, seed: str) -> None:
+    write_pictures(path, _pictures(action, random.Random(seed)), (_WIDTH, _HEIGHT), _RATE)
+
+
+def write_pictures(path: Path, pictures: Iterator[Image.Image], size: tuple[int, int], rate: int) -> None:
+    """A video that is already there is kept."""
     if path.exists():
         return
     with replacing(path) as partial, av.open(str(partial), "w", "mp4") as container:
-        stream = container.add_stream("libx264", _RATE, {"preset": "veryfast", "threads": "1"})
-        stream.width, stream.height = _WIDTH, _HEIGHT
-        for picture in _pictures(action, random.Random(seed)):
+        stream = container.add_stream("libx264", rate, {"preset": "veryfast", "threads": "1"})
+        stream.width, stream.height = size
+        for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_image(picture)))
         container.mux(stream.encode())
 
@@ -116,14 +121,21 @@ def _pictures(action: Action, chance: random.Random) -> Iterator[Image.Image]:
         picture = Image.new("RGB", (width, height), wall)
         canvas = ImageDraw.Draw(picture)
         canvas.rectangle((0, 0.8 * height, width, height), floor)
-        _draw_figure(canvas, action, share, body, complex(hip_x, ground), shirt, trousers)
+        draw_figure(canvas, action, share, body, complex(hip_x, ground), shirt, trousers)
         yield picture.reduce(_OVERSAMPLING)
 
 
-def _draw_figure(
-    canvas: ImageDraw.ImageDraw, action: Action, share: float, body: float, place: complex, shirt: str, trousers: str
+def draw_figure(
+    canvas: ImageDraw.ImageDraw,
+    action: Action,
+    share: float,
+    body: float,
+    place: complex,
+    shirt: str,
+    trousers: str,
+    facing: int = 1,
 ) -> None:
-    """Points are complex numbers, in body lengths from the hip, with y downwards."""
+    """Points are complex numbers, in body lengths from the hip, with y downwards. A `facing` of -1 mirrors them."""
 
     def towards(start: float, end: float) -> complex:
         return 1j * cmath.exp(-1j * math.radians(start + share * (end - start)))
@@ -140,7 +152,8 @@ def _draw_figure(
     floor = 1j * (lowest + first.lift + share * (last.lift - first.lift))
 
     def stroke(points: list[complex], colour: str, thickness: float) -> None:
-        pixels = [(shown.real, shown.imag) for shown in (place + body * (point - floor) for point in points)]
+        offsets = (body * (point - floor) for point in points)
+        pixels = [(place.real + facing * offset.real, place.imag + offset.imag) for offset in offsets]
         canvas.line(pixels, colour, round(body * thickness))
         for centre in pixels:
             canvas.circle(centre, body * thickness / 2, colour)

@@ -27,8 +27,8 @@ ANOTHER_SCENE = (
 class Scanner:
     """Threads may share it.
 
-    `footage` judges its own actions, in scenes like those that were marked. `clips`, which knows every action, judges
-    all else. Without it, another scene gets scores by which to rank candidates, but no segments.
+    `footage` judges its own actions, in scenes like those that were marked. `clips` judges all else, for the actions
+    that it knows. Without it, another scene gets scores by which to rank candidates, but no segments.
     """
 
     footage: FootageModel | None = None
@@ -73,7 +73,9 @@ class Scanner:
             by_marks[:, columns] = ~is_foreign[:, None]
             gains[~by_marks] = VETO_GAIN
         if self.clips and not by_marks.all():
-            clip_scores, clip_gains = _judged(self.clips, take, rows)
+            columns = [self.actions.index(action) for action in self.clips.actions]
+            clip_scores, clip_gains = scores.clone(), gains.clone()
+            clip_scores[:, columns], clip_gains[:, columns] = _judged(self.clips, take, rows)
             scores, gains = scores.where(by_marks, clip_scores), gains.where(by_marks, clip_gains)
             continuity = self.clips.continuity(take, rows).where(is_foreign, 1)
         return Evidence(first_step, scores, gains, continuity, int(is_foreign.sum()) if self.footage else 0)

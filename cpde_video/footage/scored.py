@@ -58,15 +58,15 @@ class ScoredVideo:
         """The likeliest places of `action`, best first, apart from those that this video's `marks` have settled."""
         if action not in self.usual_seconds:
             raise CpdeError(f"There is no action {action!r}. There are {some_of(self.actions)}.")
-        rivals = next(track.actions for track in self.tracks if action in track.actions)
-        settled = [
-            replace(mark, label=action)
-            for mark in marks
-            if mark.label in ((action, None) if mark.is_negative else rivals)
-        ]
+        settled = [replace(mark, label=action) for mark in self.settling(action, marks)]
         ranked = (self._peaks(evidence, action, settled) for evidence in self.evidence)
         best = itertools.islice(heapq.merge(*ranked, key=lambda segment: -segment.score), most)
         return [replace(self._within_span(segment), score=min(segment.score, 1)) for segment in best]
+
+    def settling(self, action: str, marks: Iterable[Mark]) -> list[Mark]:
+        """Those `marks` that say whether `action` happens in their time: its own, its rivals' and refusals."""
+        rivals = next(track.actions for track in self.tracks if action in track.actions)
+        return [mark for mark in marks if mark.label in ((action, None) if mark.is_negative else rivals)]
 
     def window_scores(self) -> Iterator[WindowScores]:
         """A part for each take, with a row for each step and a column for each of `actions`."""

@@ -56,6 +56,9 @@ def drawn_region(numbers: Any, annotations: Annotations, decoders: Decoders) -> 
     if numbers is None:
         return None
     region = Region.of(numbers)
+    if max(region.x, region.y, region.width, region.height) <= 1:
+        # Shares fit any picture, and a size would only tie the cached features to the first example.
+        return region
     for source in [*(clip.source for clip in annotations.clips), *(video.path for video in annotations.videos)]:
         with suppress(VideoError):
             frames = sample_frames(source, 1, decoders)

@@ -14,9 +14,11 @@ from cpde_core.fewshot.names import NamePriors
 from cpde_core.io.files import hash_file
 from cpde_tools import demo
 from cpde_video import ActionRecognizer
+from cpde_video.annotations.probe import durations
+from cpde_video.annotations.read import read_annotations
 from cpde_video.backbones.presets import PRESETS
 from cpde_video.data.store import FrameStore
-from cpde_video.experiments import synthetic
+from cpde_video.experiments import synthetic, synthetic_footage
 from cpde_video.features import constants
 from tests.helpers import class_frames, cpde, json_lines, write_class_videos, write_video
 
@@ -86,8 +88,13 @@ def test_the_demo_runs_every_step(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(demo, "call", call)
     monkeypatch.setattr(synthetic, "_FRAMES", 3)
     monkeypatch.setattr(synthetic, "_OVERSAMPLING", 1)
+    for name, value in {"_SECONDS": {"monday": 30}, "_WIDTH": 64, "_HEIGHT": 36}.items():
+        monkeypatch.setattr(synthetic_footage, name, value)
     assert cpde("demo", "-o", tmp_path) == 0
-    assert str(tmp_path / "report.html") in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert str(tmp_path / "report.html") in printed and printed.endswith(f"cpde studio {tmp_path / 'footage'}\n")
+    [marked] = read_annotations(tmp_path / "footage").videos
+    assert len(marked.marks) == 6 and marked.marks[-1].end_seconds < durations([marked.path])[0]
     assert "kick a ball.mp4" in (tmp_path / "report.html").read_text()
     assert len(ActionRecognizer.load(tmp_path / "actions.cpde").examples) == 15
     assert json.loads((tmp_path / "results/trained/results.json").read_text())["clips_used"] == 30
