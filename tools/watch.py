@@ -39,13 +39,13 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     )
     add_scan_threshold(parser)
     add_window_argument(parser)
-    parser.add_argument("--lag", type=float, metavar="SECONDS", help="the longest wait for an event (default: 5 or 6)")
+    parser.add_argument("--lag", type=float, metavar="SECONDS", help="the longest wait for an event (default: 6 or 7)")
     parser.add_argument("--frame-rate", type=float, help="to ask of a camera, or that of a bare stream such as MJPEG")
     parser.add_argument(
         "--give-up", type=float, default=math.inf, metavar="SECONDS", help="stop reconnecting (default: never)"
     )
     # Messages quote a word that is in the wrong place, so only the source gets its secrets back.
-    shown = [without_secrets(word) if may_hold_secrets(word) and word[0] != "-" else word for word in arguments]
+    shown = list(map(_shown, arguments))
     options, unknown = parser.parse_known_intermixed_args(shown)
     if unknown:
         names = " ".join(word.partition("=")[0] if word.startswith("--") else "…" for word in unknown)
@@ -53,6 +53,11 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     typed = dict(zip(shown, arguments, strict=True))
     options.source = typed.get(options.source, options.source)
     return options
+
+
+def _shown(word: str) -> str:
+    name, sign, value = word.partition("=") if word.startswith("--") else ("", "", word)
+    return name + sign + (without_secrets(value) if may_hold_secrets(value) else value)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The frames between a source and the model, and what is done when the model is the slower."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -14,6 +15,7 @@ from cpde_video.live.messages import Notice
 MAX_BEHIND_SECONDS = 8
 # A live source gains no more on the clock than by what it had buffered.
 MAX_LIVE_LEAD_SECONDS = 3
+_PACE_SECONDS, _PACE_TOLERANCE = 4, 0.1
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ class Backlog:
     Frames are dropped in one piece, as a stream with holes all through it could show no action.
 
     Args:
-        awaits_reader: Drop nothing before the first `get`.
+        awaits_reader: Before the first `get`, drop only from a source that keeps to the clock. On a busy machine,
+            a recording may be decoded too slowly to run ahead.
     """
 
     def __init__(self, awaits_reader: bool, clock: Callable[[], float] = time.monotonic) -> None:
@@ -43,6 +46,7 @@ class Backlog:
         self._is_closed = self._is_recording = False
         # When the latest frame would be due, had it all come in real time since the backlog was last empty.
         self._due = 0.0
+        self._put_times: deque[float] = deque(maxlen=_PACE_SECONDS * STEPS_PER_SECOND + 1)
 
     def put(self, item: Item) -> None:
         with self._changed:
@@ -75,13 +79,17 @@ class Backlog:
             self._due, self._is_recording = now, False
         self._due = max(self._due + 1 / STEPS_PER_SECOND, now)
         self._is_recording |= self._due - now > MAX_LIVE_LEAD_SECONDS
+        self._put_times.append(now)
+        keeps_time = math.isclose(now - self._put_times[0], _PACE_SECONDS, rel_tol=_PACE_TOLERANCE)
         most = MAX_BEHIND_SECONDS * STEPS_PER_SECOND
-        if self._is_recording or self._awaits_reader:
+        if self._is_recording or (self._awaits_reader and not keeps_time):
             self._changed.wait_for(lambda: self._frames < most or self._is_closed)
             # The source is not to blame for the wait.
             self._due += self._clock() - now
         elif self._frames >= most:
-            dropped = Notice(f"is faster than this machine, so {MAX_BEHIND_SECONDS} s are dropped.", is_break=True)
+            dropped = Notice(
+                f"is {MAX_BEHIND_SECONDS} s ahead of the model, so those frames are dropped.", is_break=True
+            )
             # Each notice is kept once, so that a reader who never comes back costs no memory.
             notices = (item for item in (*self._items, dropped) if not isinstance(item, Arrival))
             self._items, self._frames = deque(dict.fromkeys(notices)), 0

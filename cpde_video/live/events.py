@@ -14,7 +14,7 @@ class Event:
     start_seconds: float
     end_seconds: float | None  # None as it starts
     score: float  # the label's mean probability so far
-    wall_time: datetime | None = None  # from `watch`: when the picture at `seconds` reached this machine
+    wall_time: datetime | None = None  # from `watch`: when the picture at `seconds` was read
 
     @property
     def kind(self) -> Literal["start", "end"]:

@@ -24,7 +24,7 @@ MAX_LAG_SECONDS = 600
 # Far past any date, and within what a float counts in steps.
 MAX_TIME_SECONDS = 1e11
 # How long the segmenter may change its mind about a step.
-_SETTLING_STEPS = 4
+_SETTLING_STEPS = 8
 _GAPS_BEFORE_WARNING, _FOREIGN_STEPS_BEFORE_WARNING = 10, 32
 
 

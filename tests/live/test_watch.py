@@ -153,6 +153,7 @@ def test_no_message_holds_the_password(capfd, room, room_file):
             [address, "0"],
             [room_file, address, "hunter2"],
             [room_file, f"--source={address}", "0"],
+            [room_file, f"--lag={address}", "0"],
             [room_file, "--threshold", address],
             [room_file, address.replace("://", ":/")],
             [room_file, address.replace("http", "ftp")],
@@ -193,23 +194,27 @@ def test_a_decoder_that_is_too_slow_skips_to_key_frames(monkeypatch):
     assert list(capture._decoded(stream, packets, budget=None)) == list(range(20))
 
 
-def fill(backlog, count):
+def fill(backlog, count, now, tick):
     for step in range(count):
+        now.seconds += tick
         backlog.put(Arrival(GridFrame(step, None), None))
 
 
-def test_a_live_source_loses_frames_to_a_slow_reader():
-    backlog = Backlog(awaits_reader=False, clock=itertools.count(0, 0.25).__next__)
-    fill(backlog, 100)
+@pytest.mark.parametrize("awaits_reader", [False, True])
+def test_a_live_source_loses_frames_to_a_slow_reader(awaits_reader):
+    now = SimpleNamespace(seconds=0)
+    backlog = Backlog(awaits_reader, clock=lambda: now.seconds)
+    fill(backlog, 100, now, 0.25)
     notice, *arrivals = iter(lambda: backlog.get(0), None)
     assert notice.is_break
     assert [arrival.frame.step for arrival in arrivals] == [96, 97, 98, 99]
 
 
-@pytest.mark.parametrize(("awaits_reader", "tick", "count"), [(False, 0.05, 100), (True, 0.25, 33)])
-def test_a_recording_waits_and_so_does_a_pipe_while_the_model_loads(awaits_reader, tick, count):
-    backlog = Backlog(awaits_reader, clock=itertools.count(0, tick).__next__)
-    writer = threading.Thread(target=fill, args=(backlog, count))
+@pytest.mark.parametrize(("awaits_reader", "tick", "count"), [(False, 0.05, 100), (True, 0.4, 33)])
+def test_a_recording_waits_and_so_does_a_slowly_decoded_one_while_the_model_loads(awaits_reader, tick, count):
+    now = SimpleNamespace(seconds=0)
+    backlog = Backlog(awaits_reader, clock=lambda: now.seconds)
+    writer = threading.Thread(target=fill, args=(backlog, count, now, tick))
     writer.start()
     time.sleep(0.2)
     assert writer.is_alive()
