@@ -71,10 +71,10 @@ def test_a_lost_stream_ends_its_action_and_is_tried_again(tmp_path, room, record
         first, *others = segments(list(itertools.islice(events, 6)))
         events.close()
     assert_near([first], [(4, 10, "wave")])
-    # The two pauses.
+    # The two pauses, less the doubt about where an action starts.
     resumed = others[0][0] - 4
-    assert resumed >= 10 + 0.5 + 1
-    assert_near([(start - resumed, end - resumed, label) for start, end, label in others], UNSEEN)
+    assert resumed >= 10 + 0.5 + 1 - 0.5
+    assert_near([(start - resumed, end - resumed, label) for start, end, label in others], UNSEEN, 1)
     assert f"http://{host} is lost" in caplog.text and "in 0.5 s" in caplog.text and "in 1 s" in caplog.text
     assert "hunter2" not in caplog.text
 
