@@ -31,6 +31,7 @@ GROUPS = {
     "extraction": ("videos",),
     "embedding": ("videos",),
     "episodes": (),
+    "matching": (),
     "reuse": ("videos", "splits"),
     "startup": ("videos",),
     "video_training": (),
