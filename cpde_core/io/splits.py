@@ -48,7 +48,7 @@ def split_classes(classes: Iterable[str], seed: int) -> dict[Split, list[str]]:
         "test": sorted(names[val : val + test]),
     }
     logger.info(
-        "No lists given, so data.seed=%d split the classes %s. Figures will not compare with published ones.",
+        "No split was given, so data.seed=%d split the classes %s. Figures will not compare with published ones.",
         seed,
         " / ".join(str(len(part)) for part in split.values()),
     )
