@@ -33,7 +33,10 @@ def signs_of(cells: Tensor) -> Tensor:
 
 def least_signs(signs: Tensor) -> Tensor:
     """[2]: what an action needs, from the `signs` [n, 2] of its examples."""
-    return (_LIVELY_SHARE * signs.quantile(_LIVELY_QUANTILE, 0)).minimum(torch.tensor(MAX_DEAD_SIGNS))
+    change, contrast = (_LIVELY_SHARE * signs.quantile(_LIVELY_QUANTILE, 0)).tolist()
+    most_change, most_contrast = MAX_DEAD_SIGNS
+    # Someone who hardly moves in the examples may not move at all next time.
+    return torch.tensor([most_change if change >= most_change else 0, min(contrast, most_contrast)])
 
 
 def is_dead(take: Take, rows: range, least: Tensor) -> Tensor:

@@ -82,6 +82,18 @@ def test_frozen_black_and_noisy_footage_gets_no_segment(tmp_path, taught):
     assert taught.scan(video).segments == []
 
 
+def test_a_still_action_is_found_though_its_examples_fidget(tmp_path, backbone):
+    frames = room_frames(16, [(4, 12, "wave")])
+    resting = slice(4 * RATE, 12 * RATE)
+    frames[resting] = frames[4 * RATE]
+    motionless = write_video(tmp_path / "motionless.mp4", frames, rate=RATE)
+    frames[resting][::3, 40:, 56:] += 20
+    write_video(tmp_path / "fidgeting.mp4", frames, rate=RATE)
+    table = write_table(tmp_path / "marks.csv", {"fidgeting.mp4": [(4, 12, "rest")]})
+    recognizer = ActionRecognizer.from_examples(table, backbone, fully_annotated=True)
+    assert_near(as_events(recognizer.scan(motionless)), [(4, 12, "rest")], 1)
+
+
 def test_a_later_mark_corrects_the_example_and_the_footage(tmp_path, table, taught):
     copy = shutil.copy(table.with_name("a.mp4"), tmp_path / "renamed.mp4")
     corrected = taught.with_examples({"nod": VideoRange(copy, 9, 14)})
