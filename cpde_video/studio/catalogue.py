@@ -99,6 +99,7 @@ class Catalogue:
             self.problems[video] = error.reason
             raise
         self.facts[video] = facts
+        self.problems.pop(video, None)
         return facts, thumbnail
 
     def piece(self, video: Video, number: int, codec: Codec) -> bytes:

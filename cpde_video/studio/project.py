@@ -93,6 +93,8 @@ class Project:
             self._publish(work)
 
     def _write(self, work: Annotations) -> None:
+        if self._stamp and not self.path.parent.is_dir():
+            raise OSError(f"{self.path.parent} has gone. Put it back, or connect its drive again.")
         write_file(self.path, AnnotationFile.of(work, self.path.parent).dumps(indent=2) + "\n")
         self._stamp = stamp(self.path)
 

@@ -1,5 +1,6 @@
 """Listening on this computer alone."""
 
+import logging
 import secrets
 import socket
 import sys
@@ -40,6 +41,8 @@ class Server:
     def run(self) -> None:
         """Until `stop`, or Ctrl-C."""
         sys.setswitchinterval(_SWITCH_SECONDS)
+        # A paused player holds its connection until it is cut, which is no fault.
+        logging.getLogger("uvicorn.error").addFilter(lambda _: not self._server.should_exit)
         with self._socket, suppress(KeyboardInterrupt):
             self._server.run([self._socket])
 

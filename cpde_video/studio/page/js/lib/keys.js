@@ -19,7 +19,9 @@ export function shown(key) {
 
 /** `bindings()` gives those now in force. A "Digit" binding gets the digit less 1. Only `repeats` ones repeat. */
 export function listen(bindings) {
+  let isPointing = false;
   addEventListener("keydown", (event) => {
+    isPointing = false;
     if (event.altKey || document.querySelector("dialog[open]") || belongsToControl(event)) return;
     // By position, since Shift changes what a digit's key types.
     const digit = /^(?:Digit|Numpad)([1-9])$/.exec(event.code)?.[1];
@@ -28,8 +30,12 @@ export function listen(bindings) {
     event.preventDefault();
     if (!event.repeat || binding.repeats) binding.run(digit - 1);
   });
-  // A click leaves the focus where it was, so that Space goes on playing rather than pressing that button again.
+  // A control that was clicked keeps no focus, so that Space goes on playing rather than working it again.
+  addEventListener("change", ({ target }) => {
+    if (isPointing && target.matches("main select")) target.blur();
+  });
   addEventListener("mousedown", (event) => {
+    isPointing = true;
     if (event.target.closest("button, nav a") && !event.target.closest("dialog")) event.preventDefault();
   });
 }

@@ -13,6 +13,7 @@ export class Player {
   facts = null;
   /** [start, end] to play over and over. */
   loop = null;
+  #onTime;
   #id = null;
   #loading = new AbortController();
   #wanted = 0;
@@ -26,7 +27,7 @@ export class Player {
 
   /** `onTime` is called whenever the time moves. */
   constructor(onTime, { muted = false } = {}) {
-    this.onTime = onTime;
+    this.#onTime = onTime;
     const video = this.#video;
     video.muted = muted;
     for (const name of ["play", "pause", "ratechange"]) video.addEventListener(name, changed);
@@ -35,10 +36,12 @@ export class Player {
     for (const name of ["canplay", "seeked"])
       video.addEventListener(name, () => this.element.classList.remove("waiting"));
     video.addEventListener("ended", () => (this.loop ? this.play(this.loop[0]) : this.pause()));
+    let frame;
     const tick = () => {
+      cancelAnimationFrame(frame);
       if (this.loop && !video.paused && this.time >= this.loop[1]) this.seek(this.loop[0]);
       onTime(this.time);
-      if (!video.paused) requestAnimationFrame(tick);
+      if (!video.paused) frame = requestAnimationFrame(tick);
     };
     video.addEventListener("play", tick);
   }
@@ -106,7 +109,7 @@ export class Player {
       ? (clamp(Math.floor(time * facts.frame_rate + 0.2), 0, frames - 1) + 0.5) / facts.frame_rate
       : Math.max(0, time);
     if (this.#video.readyState && facts) this.#video.currentTime = this.#wanted;
-    this.onTime(this.#wanted);
+    this.#onTime(this.#wanted);
   }
 
   step(frames) {

@@ -1,12 +1,13 @@
 // One video: its player, its timeline, and what is marked in it.
 
 import { get, oneAtATime } from "../lib/api.js";
-import { h, iconButton, keyButton, redraw } from "../lib/dom.js";
+import { h, iconButton, redraw } from "../lib/dom.js";
 import { byStart, isSuggestion, keyOf, trimmed } from "../lib/spans.js";
 import { what, when } from "../lib/words.js";
-import { addAction, editAction } from "../parts/action_dialogs.js";
+import { laneNames } from "../parts/action_buttons.js";
+import { addAction } from "../parts/action_dialogs.js";
 import { say, toast } from "../parts/notices.js";
-import { Player, playerKeys } from "../parts/player.js";
+import { Player } from "../parts/player.js";
 import { drawRegion } from "../parts/region.js";
 import { Timeline } from "../parts/timeline.js";
 import { createTransport } from "../parts/transport.js";
@@ -14,6 +15,7 @@ import { explain } from "../parts/why.js";
 import { accept, addMark, declareComplete, move, reject, relabel, removeMark } from "../state/marking.js";
 import { changed, store } from "../state/store.js";
 import { actions, colourOf, isComplete, marksOf, suggestionsIn, usableVideos } from "../state/work.js";
+import { markKeys } from "./mark_keys.js";
 import { createSidebar } from "./mark_sidebar.js";
 import { nothingHere } from "./videos.js";
 
@@ -41,7 +43,16 @@ export function markScreen() {
     selected ? run(argument) : toast("Choose a mark or a suggestion first, with ↑ and ↓.");
   const commands = {
     visit,
+    visitNext,
     turn,
+    toggle,
+    fit,
+    zoom: (factor) => timeline.zoom(factor),
+    drop: () => (recording.clear(), select(null)),
+    trim: withSelected(
+      (edge) =>
+        player.facts && select(move(id, selected, trimmed(selected, edge, player.frameTime, player.facts.seconds))),
+    ),
     accept: withSelected(() => isSuggestion(selected) && select(accept(id, selected))),
     reject: withSelected(() => selected.is_negative || select(reject(id, selected))),
     remove: withSelected(() => select(isSuggestion(selected) ? reject(id, selected) : removeMark(id, selected))),
@@ -100,11 +111,6 @@ export function markScreen() {
     select(null);
   }
 
-  const trim = (edge) =>
-    withSelected(
-      () => player.facts && select(move(id, selected, trimmed(selected, edge, player.frameTime, player.facts.seconds))),
-    );
-
   function onTime(time) {
     transport.showTime();
     if (recording.size) showTimeline();
@@ -146,28 +152,6 @@ export function markScreen() {
     showTimeline();
   });
 
-  function laneName(action, number) {
-    const isOn = recording.has(action);
-    const attributes = {
-      "aria-pressed": String(isOn),
-      "aria-keyshortcuts": number < 9 && String(number + 1),
-      title: `${isOn ? "End" : "Start"} a mark of ${action}`,
-      "data-key": `lane ${action}`,
-      onclick: () => toggle(action),
-    };
-    return h(
-      ".lane-name",
-      { style: `--colour: ${colourOf(action)}` },
-      h(
-        "button.quiet.action",
-        attributes,
-        h("kbd", { "aria-hidden": "true" }, number < 9 ? String(number + 1) : "·"),
-        h("span", {}, action),
-      ),
-      iconButton("more", `Edit ${action}`, () => editAction(action)),
-    );
-  }
-
   function render() {
     if (!id && usableVideos().length) enter();
     desk.hidden = !id;
@@ -184,16 +168,14 @@ export function markScreen() {
     )
       selected = null;
     for (const action of recording.keys()) if (!actions().includes(action)) recording.delete(action);
-    redraw(names, [actions(), [...recording.keys()]], () => [
-      keyButton(actions().length ? "quiet.new" : "primary.new", "New action", "A", addAction),
-      actions().map(laneName),
-    ]);
+    const begun = [...recording.keys()];
+    redraw(names, [actions(), begun], () => laneNames(begun, toggle));
     transport.render();
     player.showRegion(store.project.region);
     showTimeline();
     if (player.facts && !isFitted) fit();
     isFitted = Boolean(player.facts);
-    sidebar.render(id, spans, selected, [...recording.keys()]);
+    sidebar.render(id, spans, selected, begun);
     onTime(player.time);
     fetchCurves();
   }
@@ -214,35 +196,6 @@ export function markScreen() {
   }
   addEventListener("pagehide", () => [...recording.keys()].forEach(toggle));
 
-  const keys = {
-    Marking: [
-      { keys: ["Digit"], does: "Start or end a mark of that action", run: (number) => toggle(actions()[number]) },
-      { keys: ["a"], does: "New action", run: addAction },
-      { keys: ["Escape"], does: "Drop the mark that is begun", run: () => (recording.clear(), select(null)) },
-      { keys: ["d"], does: "Declare the video fully annotated", run: commands.complete },
-      { keys: ["g"], does: "Draw the region to watch", run: commands.region },
-      { keys: ["PageDown"], does: "Next video", run: () => turn(1) },
-      { keys: ["PageUp"], does: "Previous video", run: () => turn(-1) },
-    ],
-    "The chosen mark or suggestion": [
-      { keys: ["ArrowDown"], does: "Choose the next", run: () => visitNext(1), repeats: true },
-      { keys: ["ArrowUp"], does: "Choose the previous", run: () => visitNext(-1), repeats: true },
-      { keys: ["p"], does: "Play from its start", run: commands.replay },
-      { keys: ["y", "Enter"], does: "Accept", run: commands.accept },
-      { keys: ["n"], does: "Reject", run: commands.reject },
-      { keys: ["Shift+Digit"], does: "Relabel", run: (number) => commands.relabel(actions()[number]) },
-      { keys: ["i"], does: "Start it here", run: trim("start") },
-      { keys: ["o"], does: "End it here", run: trim("end") },
-      { keys: ["Delete", "Backspace"], does: "Delete", run: commands.remove },
-      { keys: ["w"], does: "Why?", run: commands.explain },
-    ],
-    Playing: [
-      ...playerKeys(player),
-      { keys: ["+", "="], does: "Zoom in", run: () => timeline.zoom(2) },
-      { keys: ["-"], does: "Zoom out", run: () => timeline.zoom(0.5) },
-      { keys: ["0"], does: "Show the whole video", run: fit },
-    ],
-  };
   return {
     name: "mark",
     title: "Mark",
@@ -251,6 +204,6 @@ export function markScreen() {
     render,
     enter,
     leave,
-    keys,
+    keys: markKeys(commands, player),
   };
 }

@@ -11,8 +11,8 @@ const DOWNLOADS = [
   ["events.csv", "Spreadsheet", "a row for each event"],
   ["totals.csv", "Totals", "by video and action"],
   ["ethogram.png", "Ethogram", "as a picture"],
-  ["confirmed-clips.zip", "Confirmed clips", "a folder for each action"],
-  ["suggested-clips.zip", "Suggested clips", "likewise"],
+  ["confirmed-clips.zip", "Confirmed clips", "as a ZIP"],
+  ["suggested-clips.zip", "Suggested clips", "as a ZIP"],
   ["annotations.json", "Annotations", "for cpde learn"],
   ["recogniser.cpde", "Recogniser", "for cpde scan"],
 ];
