@@ -67,10 +67,7 @@ class Studio(httpx.Client):
     def settle(self):
         def is_settled(state):
             assert not state["videos"]["problem"], state["videos"]["problem"]
-            is_read = all(video["is_indexed"] and video["facts"] for video in state["videos"]["list"])
-            return (
-                is_read and state["found"]["is_current"] and state["found"]["revision"] == state["project"]["revision"]
-            )
+            return state["is_settled"] and state["found"]["revision"] == state["project"]["revision"]
 
         return self.until(is_settled)
 
@@ -174,7 +171,8 @@ def scale(options, scratch):
 
 
 def _time_marking(studio, page):
-    state = studio.settle()
+    studio.settle()
+    state = studio.until(lambda state: all(video["facts"] for video in state["videos"]["list"]))
     page.goto(f"{studio.base_url}#mark")
     page.locator(".spans button").first.wait_for()
     shown, saved, followed = [], [], []

@@ -60,10 +60,10 @@ def state(studio: OpenStudio, project: int = -1, videos: int = -1, found: int = 
     """The parts that have changed since the given counts, as soon as any has."""
     seen: dict[Part, int] = {"project": project, "videos": videos, "found": found}
     studio.changes.wait(seen, MAX_WAIT_SECONDS)
-    counts = studio.changes.counts(*seen)
+    is_settled, counts = studio.is_settled, studio.changes.counts(*seen)
     parts = {part: PARTS[part](studio) for part in seen if counts[part] != seen[part]}
     studio.has_visitor.set()
-    return JSONResponse({"counts": counts, **parts})
+    return JSONResponse({"counts": counts, "is_settled": is_settled, **parts})
 
 
 @api.post("/edits")

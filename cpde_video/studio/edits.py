@@ -52,6 +52,15 @@ class DeclareComplete(Settings):
         return _with_video(work, replace(_video(work, locate(self.video)), fully_annotated=self.fully_annotated))
 
 
+class ForgetVideos(Settings):
+    kind: Literal["forget"]
+    videos: tuple[str, ...]
+
+    def apply(self, work: Annotations, locate: Locate) -> Annotations:
+        paths = set(map(locate, self.videos))
+        return replace(work, videos=tuple(video for video in work.videos if video.path not in paths))
+
+
 class AddAction(Settings):
     kind: Literal["add action"]
     name: str
@@ -102,7 +111,8 @@ class SetRegion(Settings):
 
 
 Edit = Annotated[
-    ChangeMarks | DeclareComplete | AddAction | RenameAction | RemoveAction | SetRegion, Field(discriminator="kind")
+    ChangeMarks | DeclareComplete | ForgetVideos | AddAction | RenameAction | RemoveAction | SetRegion,
+    Field(discriminator="kind"),
 ]
 
 

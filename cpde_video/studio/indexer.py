@@ -23,6 +23,10 @@ class Indexer:
         self.problems: dict[Video, str] = {}
         self._model, self._catalogue, self._changes, self._urgency = model, catalogue, changes, urgency
 
+    @property
+    def is_done(self) -> bool:
+        return all((index := self.indexes.get(video)) and index.is_complete for video in self._candidates())
+
     def run(self, stop: threading.Event) -> None:
         while True:
             seen = self._changes.counts("videos")

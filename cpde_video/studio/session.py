@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from cpde_core.errors import CpdeError
 from cpde_core.io.files import sole_writer, stamp
-from cpde_video.studio.catalogue import Catalogue, Video
+from cpde_video.studio.catalogue import Catalogue, Video, video_id
 from cpde_video.studio.changes import Changes
 from cpde_video.studio.edits import Edit, RenameAction, SetRegion
 from cpde_video.studio.options import ModelOptions
@@ -60,13 +60,19 @@ class Studio:
         self._exits.close()
         self.catalogue.close()
 
+    @property
+    def is_settled(self) -> bool:
+        """All is indexed that can be, and the suggestions follow the marks."""
+        engine = self.engine
+        return bool(engine and engine.indexer.is_done and engine.suggester.is_current)
+
     def edit(self, edit: Edit, note: str) -> None:
         if self.start_path.exists() and isinstance(edit, SetRegion):
             raise CpdeError("The imported recogniser keeps its own region. Remove it under Results to draw another.")
         start = self.engine.start if self.engine else None
         if start and isinstance(edit, RenameAction) and edit.action in start.classes:
             raise CpdeError(f"{edit.action!r} is the imported recogniser's name. Rename it with `cpde examples`.")
-        self.project.change(note, partial(edit.apply, locate=lambda video: self.catalogue.video(video).path))
+        self.project.change(note, partial(edit.apply, locate=self._locate))
 
     def look_at(self, video: str | None) -> None:
         """That video is indexed and scored first."""
@@ -95,6 +101,12 @@ class Studio:
             if not self.engine or self.engine.suggester.revision >= revision:
                 return
             self.changes.wait(seen, 1)
+
+    def _locate(self, identifier: str) -> Path:
+        """A video that has marks need not be in the folder any more."""
+        known = () if identifier in self.catalogue.videos else self.project.snapshot.work.videos
+        missing = next((video.path for video in known if video_id(video.path) == identifier), None)
+        return missing or self.catalogue.video(identifier).path
 
     def _examine(self) -> None:
         while True:

@@ -51,11 +51,12 @@ def videos_state(studio: Studio) -> Json:
 
 def found_state(studio: Studio) -> Json:
     if not (engine := studio.engine):
-        return {"revision": -1, "is_current": False, "videos": {}, "unfamiliar": []}
-    # These are read first, so that they never promise more than the findings hold.
-    progress = {"revision": engine.suggester.revision, "is_current": engine.suggester.is_current}
+        return {"revision": -1, "videos": {}, "unfamiliar": []}
+    # It is read first, so that it never promises more than the findings hold.
+    revision = engine.suggester.revision
     findings = engine.suggester.findings.items()
-    return progress | {
+    return {
+        "revision": revision,
         "videos": {video.id: list(map(_segment_state, found.suggestions)) for video, found in findings},
         "unfamiliar": [video.id for video, found in findings if found.scored.foreign_share >= _UNFAMILIAR_SHARE],
     }

@@ -70,7 +70,7 @@ class Suggester:
                 self._catch_up(self._project.snapshot, self._indexes(), stop)
             except VideoError as error:
                 self._forget(error)
-            if not all(index.is_complete for index in list(self._indexer.indexes.values())):
+            if not self._indexer.is_done:
                 rest = min(_REST_RATIO * (time.monotonic() - started), MAX_REST_SECONDS)
                 self._changes.wait({"project": seen["project"]}, rest)
             self._changes.wait(seen)

@@ -41,12 +41,8 @@ class Client(httpx.Client):
         return state
 
     def settled(self):
-        """Once all is indexed, and the suggestions follow the marks."""
         return self.until(
-            lambda state: (
-                all(video["is_indexed"] or video["problem"] for video in state["videos"]["list"])
-                and state["found"]["is_current"]
-            )
+            lambda state: state["is_settled"] and state["found"]["revision"] == state["project"]["revision"]
         )
 
     def id(self, name):

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from cpde_video.reporting.timeline import Segment
+from cpde_video.studio.engine import Engine
 from tests.helpers import frame_number, numbered_frames, write_video
 from tests.studio.client import EVENTS, FIRST, NASTY, SECOND, mark, spans
 
@@ -141,6 +143,22 @@ def test_drawing_dragging_and_editing_show_in_a_second_tab(client, visit):
     project = client.until(lambda state: state["project"]["region"])["project"]
     assert project["region"] == pytest.approx([0.25, 0.25, 0.5, 0.5], abs=0.01)
     assert project["videos"][client.id(FIRST)]["fully_annotated"]
+
+
+def test_review_trims_and_joins_the_rest_of_an_event(client, visit, monkeypatch):
+    def queue(*_):
+        return [(client.studio.catalogue.folder / FIRST, Segment(*span, "jump", 0.5)) for span in ((6.5, 8), (12, 16))]
+
+    monkeypatch.setattr(Engine, "queue", queue)
+    client.add(FIRST, mark(3, 6))
+    client.settled()
+    page = visit(client, "review")
+    await_picture(page)
+    page.get_by_role("button", name="Same event").click()
+    expect(page.locator(".asked a")).to_contain_text("0:12")
+    press(page, " ", "Home", "Shift+ArrowRight", *["ArrowRight"] * 5, "o", "y")
+    await_marks(client, FIRST, [(3, 8, "jump"), (12, 15, "jump")])
+    expect(page.get_by_role("heading", name="All reviewed")).to_be_visible()
 
 
 def test_an_edit_outlasts_a_full_disk_and_a_reload(client, visit, monkeypatch):

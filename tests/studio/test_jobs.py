@@ -1,4 +1,5 @@
 import io
+import os
 import zipfile
 
 import av
@@ -90,6 +91,27 @@ def test_annotations_are_imported_in_one_step(client):
         response = client.upload(name, content)
         assert response.status_code == 400 and "cpde-studio-" not in response.text
     assert client.marks(FIRST) == [mark(3, 6)]
+
+
+def test_marks_follow_a_video_that_was_moved(start, own_footage):
+    client = start(own_footage)
+    client.add(FIRST, mark(3, 6))
+    old = client.id(FIRST)
+    (own_footage / FIRST).rename(own_footage / "day 2" / FIRST)
+    client.post("refresh")
+    client.upload("work.json", client.path.read_bytes()).raise_for_status()
+    client.edit("forget", videos=[old]).raise_for_status()
+    assert client.marks(f"day 2/{FIRST}") == [mark(3, 6)] and len(client.state()["project"]["videos"]) == 1
+
+
+def test_a_name_that_is_no_text_can_be_marked(serving, own_footage):
+    (own_footage / FIRST).rename(own_footage / os.fsdecode(b"caf\xe9.mp4"))
+    with serving(own_footage) as client:
+        name = client.state()["videos"]["list"][0]["name"]
+        client.add(name, mark(3, 6))
+    with serving(own_footage) as client:
+        assert client.marks(name) == [mark(3, 6)] and client.settled()["found"]["videos"][client.id(name)]
+        assert client.table("events.csv")[0]["path"] == name
 
 
 def test_an_imported_recogniser_suggests_at_once_and_learns_on(client, footage, backbone, tmp_path):

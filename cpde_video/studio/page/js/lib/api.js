@@ -1,6 +1,6 @@
 // Requests to the studio. Addresses are relative, so each carries the page's token.
 
-const UNREACHABLE = "The studio has stopped. Run `cpde studio` again, and open the address that it prints.";
+const UNREACHABLE = "The studio has stopped. Run “cpde studio” again, and open the address that it prints.";
 
 export class Failure extends Error {
   /** `isFinal` says that asking again cannot help. */

@@ -38,8 +38,7 @@ export function resultsScreen() {
     h(".results", {}, findings, side),
   );
 
-  const question = () =>
-    [store.project.revision, store.videos.is_loading, store.found.is_current && readShare() === 1].join();
+  const question = () => [store.project.revision, store.videos.is_loading, store.isSettled].join();
   const measure = oneAtATime(async () => {
     const asked = question();
     if (asked === measured || store.videos.is_loading) return;

@@ -8,10 +8,10 @@ import { Player, playerKeys } from "../parts/player.js";
 import { Timeline } from "../parts/timeline.js";
 import { createTransport } from "../parts/transport.js";
 import { explain } from "../parts/why.js";
-import { accept, reject, relabel } from "../state/marking.js";
+import { accept, join, reject, relabel } from "../state/marking.js";
 import { Queue } from "../state/queue.js";
 import { changed, store } from "../state/store.js";
-import { actions, colourOf, marksOf } from "../state/work.js";
+import { actions, colourOf, marksOf, neighbourOf } from "../state/work.js";
 import { ask, idle, idleReason } from "./review_question.js";
 import { createSidebar } from "./review_sidebar.js";
 
@@ -74,11 +74,9 @@ export function reviewScreen() {
     verdicts.push({ item: asked, mark });
     present(upcoming()[0]);
   };
-  const [yes, no, other] = [
-    judge(accept),
-    judge(reject),
-    judge((video, span, label) => label && relabel(video, span, label)),
-  ];
+  const [yes, no] = [judge(accept), judge(reject)];
+  const other = judge((video, span, label) => label && relabel(video, span, label));
+  const same = judge((video, span) => neighbourOf(span) && join(video, neighbourOf(span), span));
 
   function skip() {
     if (!current) return;
@@ -118,7 +116,9 @@ export function reviewScreen() {
     const reason = current ? null : idleReason(queue.isFetching, queue.skipped.length);
     redraw(empty, reason, () => reason && idle(reason, () => ((queue.skipped = []), changed())));
     if (!current) return;
-    redraw(question, [current, actions()], () => ask(current, { yes, no, skip, other, why, inContext }));
+    redraw(question, [current, neighbourOf(current), actions()], () =>
+      ask(current, { yes, no, same, other, skip, why }),
+    );
     player.picture.style.setProperty("--colour", colourOf(current.label));
     player.showRegion(store.project.region);
     transport.render();
@@ -143,6 +143,7 @@ export function reviewScreen() {
       { keys: ["y", "Enter"], does: "Yes", run: yes },
       { keys: ["n", "Backspace"], does: "No", run: no },
       { keys: ["Digit"], does: "It is that action instead", run: (number) => other(actions()[number]) },
+      { keys: ["j"], does: "Join it to the mark beside it", run: same },
       { keys: ["k", "ArrowDown"], does: "Skip", run: skip },
       { keys: ["i"], does: "Start it here", run: () => trim("start") },
       { keys: ["o"], does: "End it here", run: () => trim("end") },

@@ -5,7 +5,7 @@ import { lengthOf } from "../lib/spans.js";
 import { clock, duration, percent, strength } from "../lib/words.js";
 import { actionButton } from "../parts/action_buttons.js";
 import { store } from "../state/store.js";
-import { actions, colourOf, hasExamples, isThinking, readShare } from "../state/work.js";
+import { actions, colourOf, hasExamples, isThinking, neighbourOf, readShare } from "../state/work.js";
 
 export function ask(item, commands) {
   const others = actions()
@@ -31,7 +31,12 @@ export function ask(item, commands) {
       keyButton("large", [icon("close"), "No"], "N", commands.no),
       keyButton("primary.large", [icon("yes"), "Yes"], "Y", commands.yes),
     ),
-    actions().length > 1 && h(".others", {}, h("span.faint", {}, "No, it is"), others),
+    h(
+      ".others",
+      {},
+      others.length > 0 && [h("span.faint", {}, "No, it is"), others],
+      neighbourOf(item) && keyButton("join", "Same event as the mark beside it", "J", commands.same),
+    ),
   ];
 }
 

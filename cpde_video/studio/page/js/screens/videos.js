@@ -5,6 +5,7 @@ import { sum } from "../lib/spans.js";
 import { clock, count, duration, percent } from "../lib/words.js";
 import { chooseImports } from "../parts/importing.js";
 import { legend, strip } from "../parts/strip.js";
+import { submit } from "../state/outbox.js";
 import { changed, store } from "../state/store.js";
 import {
   actions,
@@ -19,6 +20,7 @@ import {
 } from "../state/work.js";
 
 const FEWEST_TO_FILTER = 9;
+const MAX_NAMED = 10;
 
 export function videosScreen() {
   const [heading, guide, notes, grid] = [h("div"), h("div"), h("div"), h("ul.cards")];
@@ -55,21 +57,8 @@ export function videosScreen() {
     const hasReviewed = list.some(({ id }) => marksOf(id).some((mark) => mark.is_negative) || isComplete(id));
     const step = confirmed < 3 && !store.project.has_start ? 0 : hasReviewed ? 2 : 1;
     redraw(guide, [step, usableVideos().length > 0], () => (usableVideos().length ? steps(step) : nothingHere()));
-    const missing = Object.entries(store.project.videos)
-      .filter(([id]) => !store.byId.has(id))
-      .map(([, { name }]) => name);
-    redraw(
-      notes,
-      missing,
-      () =>
-        missing.length > 0 &&
-        h(
-          "p.note",
-          {},
-          icon("warning"),
-          `Not in this folder, so their marks are kept but not used: ${missing.slice(0, 10).join(", ")}${missing.length > 10 ? "…" : "."}`,
-        ),
-    );
+    const missing = Object.keys(store.project.videos).filter((id) => !store.byId.has(id));
+    redraw(notes, missing, () => missing.length > 0 && missingNote(missing));
 
     const wanted = list.filter(({ name }) => name.toLowerCase().includes(filter.value.trim().toLowerCase()));
     const items = wanted.map((video) => {
@@ -122,29 +111,45 @@ function createCard({ id, name }) {
       facts ? h("img", { src: `api/videos/${id}/thumbnail`, alt: "", loading: "lazy" }) : problem && icon("warning"),
     );
     redraw(length, facts?.seconds ?? 0, () => facts && h("span.length", {}, clock(facts.seconds)));
-    redraw(details, [video, confirmed, suggested, isComplete(id), isUnfamiliar(id), actions()], () => {
-      if (problem) return h("p.fault", {}, `Cannot be read: ${problem}`);
-      const share = video.indexed_seconds / (facts?.seconds || Infinity);
-      const tally = [
-        confirmed.length ? count(confirmed.length, "mark") : "No marks",
-        suggested.length > 0 && `${suggested.length} suggested`,
-      ];
-      return [
-        strip(facts?.seconds, confirmed, suggested),
-        h(
-          "p.tally",
-          {},
-          h("span", {}, tally.filter(Boolean).join(" · ")),
-          isComplete(id) && h("span.done", {}, icon("yes"), "Done"),
-        ),
-        !isRead &&
-          h("label.reading", {}, h("progress", { value: share }), share ? `Read ${percent(share)}` : "Waiting"),
-        isUnfamiliar(id) && h("p.caution", {}, UNFAMILIAR),
-        warnings.length > 0 && h("p.caution", { title: warnings.join("\n") }, warnings[0]),
-      ];
-    });
+    redraw(
+      details,
+      [video, confirmed, suggested, isComplete(id), isUnfamiliar(id), actions(), store.videos.problem],
+      () => {
+        if (problem) return h("p.fault", {}, `Cannot be read: ${problem}`);
+        const share = video.indexed_seconds / (facts?.seconds || Infinity);
+        const tally = [
+          confirmed.length ? count(confirmed.length, "mark") : "No marks",
+          suggested.length > 0 && `${suggested.length} suggested`,
+        ];
+        return [
+          strip(facts?.seconds, confirmed, suggested),
+          h(
+            "p.tally",
+            {},
+            h("span", {}, tally.filter(Boolean).join(" · ")),
+            isComplete(id) && h("span.done", {}, icon("yes"), "Done"),
+          ),
+          !isRead &&
+            !store.videos.problem &&
+            h("label.reading", {}, h("progress", { value: share }), share ? `Read ${percent(share)}` : "Waiting"),
+          isUnfamiliar(id) && h("p.caution", {}, UNFAMILIAR),
+          warnings.length > 0 && h("p.caution", { title: warnings.join("\n") }, warnings[0]),
+        ];
+      },
+    );
     return item;
   };
+}
+
+function missingNote(ids) {
+  const names = ids
+    .slice(0, MAX_NAMED)
+    .map((id) => store.project.videos[id].name)
+    .join(", ");
+  const rest = ids.length > MAX_NAMED ? ` and ${ids.length - MAX_NAMED} more` : "";
+  const forget = () => submit({ kind: "forget", videos: ids }, "forget the missing videos");
+  const text = `Not in this folder, so their marks are kept but not used: ${names}${rest}.`;
+  return h("p.note", {}, icon("warning"), text, h("button", { onclick: forget }, "Forget them"));
 }
 
 function steps(current) {

@@ -34,6 +34,13 @@ export function move(video, span, moved) {
   return isSuggestion(span) ? accept(video, moved) : change(video, "move", span, [span], [asMark(moved)]);
 }
 
+/** Make one event of a mark and a suggestion beside it. */
+export function join(video, mark, span) {
+  const start = Math.min(mark.start_seconds, span.start_seconds);
+  const end = Math.max(mark.end_seconds, span.end_seconds);
+  return change(video, "lengthen", mark, [mark], [asMark(mark, { start_seconds: start, end_seconds: end })]);
+}
+
 export function relabel(video, span, label) {
   const mark = asMark(span, { label, is_negative: false });
   if (!isSuggestion(span)) return change(video, "relabel", span, [span], [mark]);

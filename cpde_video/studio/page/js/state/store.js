@@ -10,6 +10,7 @@ export const store = {
   videos: null,
   found: null,
   foundCount: -1,
+  isSettled: false,
   byId: new Map(),
   pending: [],
   saveTrouble: null,
@@ -56,6 +57,8 @@ async function poll(onAnswer) {
       const answer = await get("state", counts);
       receive(answer);
       counts = answer.counts;
+      if (store.isSettled !== answer.is_settled) changed();
+      store.isSettled = answer.is_settled;
       store.linkTrouble = null;
       onAnswer();
     } catch (error) {

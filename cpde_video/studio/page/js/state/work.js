@@ -17,6 +17,7 @@ const COLOURS = [
   "#b5835a",
 ];
 export const GREY = "#8b909c";
+const NEIGHBOUR_SECONDS = 1.5;
 
 const pending = (kind, video) =>
   store.pending.map(({ edit }) => edit).filter((edit) => edit.kind === kind && edit.video === video);
@@ -39,6 +40,12 @@ export function marksOf(id) {
 }
 
 export const confirmedIn = (id) => marksOf(id).filter((mark) => !mark.is_negative);
+
+/** The mark that a suggestion may be the rest of. To accept it as well would count one event twice. */
+export function neighbourOf({ video, label, start_seconds: start, end_seconds: end }) {
+  const gap = (mark) => Math.max(mark.start_seconds - end, start - mark.end_seconds);
+  return confirmedIn(video).find((mark) => mark.label === label && gap(mark) <= NEIGHBOUR_SECONDS);
+}
 
 export function isComplete(id) {
   return (pending("complete", id).at(-1) ?? store.project.videos[id])?.fully_annotated ?? false;
