@@ -24,6 +24,8 @@ logger = logging.getLogger(__name__)
 
 # Importing torch slows all else, so it waits for the first page, but no longer than this.
 _HEAD_START_SECONDS = 3
+# Indexing stops within moments, but a model that is being downloaded is not waited for.
+MAX_CLOSING_SECONDS = 10
 
 
 class Studio:
@@ -50,7 +52,7 @@ class Studio:
     def __enter__(self) -> Self:
         self._exits.enter_context(sole_writer(self.project.path))
         for work in (self._examine, self._supervise):
-            self._exits.callback(self._spawn(work).join)
+            self._exits.callback(self._spawn(work).join, MAX_CLOSING_SECONDS)
         return self
 
     def __exit__(self, *_: object) -> None:

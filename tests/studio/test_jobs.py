@@ -152,6 +152,15 @@ def test_bad_and_new_files_are_noticed_and_indexing_is_kept(serving, own_footage
         assert not client.settled()["videos"]["problem"]
 
 
+def test_a_folder_of_frames_plays(start, tmp_path):
+    (folder := tmp_path / "in/frames").mkdir(parents=True)
+    for number, frame in enumerate(numbered_frames(12, width=97)):
+        Image.fromarray(frame).save(folder / f"{number}.png")
+    client = start(folder.parent)
+    with av.open(io.BytesIO(client.get(f"videos/{client.id('frames')}/pieces/0").content)) as container:
+        assert [frame_number(each.to_ndarray(format="rgb24")) for each in container.decode()] == list(range(12))
+
+
 @pytest.mark.parametrize("codec", ["h264", "vp9"])
 def test_the_copy_shows_each_frame_at_its_time(start, tmp_path, codec):
     write_video(tmp_path / "in/held.mkv", numbered_frames(30), "ffv1", times=[*range(10), *range(25, 45)])

@@ -29,6 +29,7 @@ export function videosScreen() {
     placeholder: "Filter by name",
     "aria-label": "Filter by name",
     oninput: changed,
+    onkeydown: (event) => ["Enter", "ArrowDown"].includes(event.key) && (event.preventDefault(), moveFocus(0, 0)),
   });
   const cards = new Map();
   const element = h(
