@@ -2,12 +2,13 @@
 
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Generator
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from cpde_video.annotations.marks import AnnotatedVideo
 from cpde_video.decoding.source import VideoError
+from cpde_video.features.lanes import in_lanes
 from cpde_video.footage.index import FootageIndex
 from cpde_video.footage.review import suggestions
 from cpde_video.footage.scored import ScoredVideo
@@ -91,16 +92,30 @@ class Suggester:
             self._marked, self._draft_number = marked, self._draft_number + 1
         scanner = self.draft.scanner
         self.findings = {video: found for video, found in self.findings.items() if scanner and video in indexes}
-        for video in self._changes.paced(self._stale(indexes) if scanner else [], "found"):
-            assert scanner
-            scored = scanner.score(indexes[video])
-            found = Finding(self._draft_number, indexes[video], scored, suggestions(scored, snapshot.video(video.path)))
-            self.findings = self.findings | {video: found}
-            if stop.is_set() or self._project.snapshot is not snapshot:
-                break
-        else:
-            self._followed = snapshot.revision, indexes
+        with closing(self._find(snapshot, indexes)) as findings:
+            for video, found in self._changes.paced(findings, "found"):
+                self.findings = self.findings | {video: found}
+                if stop.is_set() or self._project.snapshot is not snapshot:
+                    break
+            else:
+                self._followed = snapshot.revision, indexes
         self._changes.announce("found")
+
+    def _find(
+        self, snapshot: Snapshot, indexes: dict[Video, FootageIndex]
+    ) -> Generator[tuple[Video, Finding], None, None]:
+        """The first video has all the cores, and the others share them."""
+        if not (scanner := self.draft.scanner):
+            return
+
+        def find(video: Video) -> tuple[Video, Finding]:
+            scored = scanner.score(indexes[video])
+            found = suggestions(scored, snapshot.video(video.path))
+            return video, Finding(self._draft_number, indexes[video], scored, found)
+
+        stale = self._stale(indexes)
+        yield from map(find, stale[:1])
+        yield from in_lanes(find, stale[1:], len(stale[1:]))
 
     def _stale(self, indexes: dict[Video, FootageIndex]) -> list[Video]:
         """The open video comes first, and then those that have waited longest, so quick edits starve none."""

@@ -1,6 +1,6 @@
 // The suggestions that await review. A verdict takes one out at once, and the order follows when the model has.
 
-import { get, oneAtATime } from "../lib/api.js";
+import { get, oneAtATime, pause } from "../lib/api.js";
 import { isSettled } from "../lib/spans.js";
 import { changed, store } from "./store.js";
 import { actions, isComplete, marksOf } from "./work.js";
@@ -45,8 +45,11 @@ export class Queue {
     const [choice, most] = [this.#choice, Math.min(MAX_LENGTH, USUAL_LENGTH + this.skipped.length)];
     const wanted = JSON.stringify([choice, most, store.foundCount, store.project.revision]);
     if (!choice || wanted === this.#fetched) return;
+    const started = performance.now();
     const items = await get("queue", { ...choice, most });
     if (JSON.stringify(choice) === JSON.stringify(this.#choice)) [this.#items, this.#fetched] = [items, wanted];
     changed();
+    // Ranking hundreds of videos again and again would hold up their scoring.
+    await pause(2 * (performance.now() - started));
   });
 }
