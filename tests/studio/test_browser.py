@@ -1,6 +1,7 @@
 import csv
 import errno
 import shutil
+import time
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +57,12 @@ def await_picture(page):
     page.locator("video").evaluate(
         "async video => { while (video.readyState < 2 || video.seeking) await new Promise(requestAnimationFrame) }"
     )
+
+
+def await_frame(page, number):
+    deadline, video = time.monotonic() + _PATIENCE_MILLISECONDS / 1000, page.locator("video")
+    while (shown := frame_number(np.reshape(video.evaluate(_READ_PICTURE), (5, 96, 4)))) != number:
+        assert time.monotonic() < deadline, shown
 
 
 def await_marks(client, name, expected):
@@ -189,10 +196,17 @@ def test_the_player_shows_the_frame_that_the_model_sees(start, visit, tmp_path):
         expect(page.locator("h1")).to_have_text(name)
         await_picture(page)
         assert page.get_attribute("video", "src").startswith("api/" if name == "a.mp4" else "blob:")
-        for keys, number in ((["."], 1), (["Shift+ArrowRight", ",", ","], 99), (["End"], 129), (["ArrowLeft"], 119)):
-            press(page, *keys)
-            await_picture(page)
-            assert frame_number(np.reshape(page.locator("video").evaluate(_READ_PICTURE), (5, 96, 4))) == number, name
+        # Frame 99 is the last of a piece that has not been fetched when it is asked for.
+        for key, number in (
+            (".", 1),
+            ("Shift+ArrowRight", 101),
+            (",", 100),
+            (",", 99),
+            ("End", 129),
+            ("ArrowLeft", 119),
+        ):
+            press(page, key)
+            await_frame(page, number)
             expect(page.locator(".time b")).to_have_text(f"0:{number / 10:05.2f}")
         press(page, " ")
         expect(page.locator("video")).to_have_js_property("ended", True)

@@ -20,6 +20,8 @@ export async function playCopy(element, id, facts, now, signal, onError) {
   const pieceSeconds = facts.piece_frames / facts.frame_rate;
   const last = Math.max(0, Math.ceil((facts.seconds - 0.25 / facts.frame_rate) / pieceSeconds) - 1);
 
+  const pieceNow = () => Math.min(last, Math.floor(now() / pieceSeconds));
+
   function has(number) {
     const moment = number * pieceSeconds + Math.min(pieceSeconds, facts.seconds - number * pieceSeconds) / 2;
     const { buffered } = buffer;
@@ -29,15 +31,17 @@ export async function playCopy(element, id, facts, now, signal, onError) {
   }
 
   async function feed() {
-    const first = Math.min(last, Math.floor(now() / pieceSeconds));
+    const first = pieceNow();
     const stop = Math.min(last, first + Math.ceil(PIECES_AHEAD * Math.max(1, element.playbackRate)));
     for (let number = first; number <= stop; number++) {
-      if (signal.aborted || Math.abs(now() / pieceSeconds - first - 0.5) > 1) return;
+      if (signal.aborted || pieceNow() !== first) return;
       if (has(number)) continue;
       const piece = await (await request(`videos/${id}/pieces/${number}?codec=${codec}`, { signal })).arrayBuffer();
       buffer.timestampOffset = number * pieceSeconds;
       buffer.appendBuffer(piece);
       await next(buffer, "updateend");
+      // Asked for a time just before what it has, Chromium settles for the first frame that it does have.
+      if (element.readyState && !element.seeking && number === pieceNow()) element.currentTime = now();
     }
     if (stop === last && source.readyState === "open") source.endOfStream();
   }
