@@ -39,13 +39,15 @@ ROUNDS, DRAWS = 5, 10
 MANY_VIDEOS, MARKS_A_VIDEO, SHORT_SECONDS = 500, 10, 72
 
 # From a key's press until the frame after the one in which the page has changed, in milliseconds.
-_TIME_KEY = """([key, code, selector]) => new Promise((resolve) => {
+_TIME_KEY = """([key, code, selector]) => new Promise((resolve, reject) => {
+    setTimeout(reject, 30_000, `${key} changed nothing.`);
     const now = () => document.querySelector(selector)?.textContent;
     const [before, started] = [now(), performance.now()];
     document.body.dispatchEvent(new KeyboardEvent("keydown", { key, code, bubbles: true }));
     const check = () => requestAnimationFrame(now() === before ? check : () => resolve(performance.now() - started));
     requestAnimationFrame(check);
 })"""
+_AWAIT_PICTURE = "async video => { while (video.readyState < 2) await new Promise(requestAnimationFrame) }"
 _TIME_SCROLL = """async () => {
     const times = [];
     for (let frame = 0; frame < 200; frame++) {
@@ -124,9 +126,7 @@ def start(options, scratch):
                 page.locator(".card").first.wait_for()
                 listed.append(time.perf_counter() - started)
                 page.keyboard.press("m")
-                page.locator("video").evaluate(
-                    "async video => { while (video.readyState < 2) await new Promise(requestAnimationFrame) }"
-                )
+                page.locator("video").evaluate(_AWAIT_PICTURE)
                 playing.append(time.perf_counter() - started)
                 page.goto("about:blank")
     yield "the videos are listed", *spread(listed, "s", 2)
@@ -174,7 +174,7 @@ def _time_marking(studio, page):
     studio.settle()
     state = studio.until(lambda state: all(video["facts"] for video in state["videos"]["list"]))
     page.goto(f"{studio.base_url}#mark")
-    page.locator(".spans button").first.wait_for()
+    page.locator("video").evaluate(_AWAIT_PICTURE)
     shown, saved, followed = [], [], []
     for _ in range(ROUNDS):
         for key in ("Shift+ArrowRight", "1", *["ArrowRight"] * 3):

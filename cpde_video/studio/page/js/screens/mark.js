@@ -102,7 +102,7 @@ export function markScreen() {
   /** The first press starts a mark, and the second ends it. */
   function toggle(action) {
     if (!action) return addAction();
-    if (!player.facts) return;
+    if (!player.facts && store.byId.get(id)?.problem !== null) return;
     const start = recording.get(action);
     if (recording.delete(action))
       return select(addMark(id, { start_seconds: start, end_seconds: player.frameTime, label: action }));
