@@ -11,6 +11,8 @@ export const [RULER, LANE, OVERVIEW] = [26, 36, 14];
 const TICK_SECONDS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 43200];
 const LEAST_TICK_PIXELS = 72;
 const LEAST_SPAN_PIXELS = 4;
+// A finer curve shows no more, and is slow to fill.
+const CURVE_PIXELS = 2;
 
 export const heightOf = (scene) => RULER + LANE * Math.max(1, scene.lanes.length) + OVERVIEW;
 
@@ -85,8 +87,11 @@ function paintCurve({ pen, x, view, colours }, scene, { start_seconds: start, st
     const floor = RULER + (lane + 1) * LANE - 1;
     pen.beginPath();
     pen.moveTo(x(start + first * step), floor);
-    for (let point = first; point <= last; point++)
-      pen.lineTo(x(start + (point + 0.5) * step), floor - ((LANE - 4) * heights[point]) / 100);
+    const stride = Math.ceil(CURVE_PIXELS / (x(step) - x(0)));
+    for (let point = first - (first % stride); point <= last; point += stride) {
+      const height = Math.max(...heights.slice(point, point + stride));
+      pen.lineTo(x(start + (point + stride / 2) * step), floor - ((LANE - 4) * height) / 100);
+    }
     pen.lineTo(x(start + (last + 1) * step), floor);
     Object.assign(pen, { fillStyle: colours[lane], globalAlpha: 0.16 });
     pen.fill();
