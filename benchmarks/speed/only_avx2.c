@@ -31,7 +31,7 @@ static void answer_cpuid(int number, siginfo_t *info, void *context) {
     registers[REG_RIP] += 2;
 }
 
-__attribute__((constructor)) static void start(void) {
+__attribute__((constructor)) void hold_to_avx2(void) {
     struct sigaction action = {.sa_sigaction = answer_cpuid, .sa_flags = SA_SIGINFO};
     if (sigaction(SIGSEGV, &action, NULL) || syscall(SYS_arch_prctl, ARCH_SET_CPUID, 0)) {
         perror("This CPU or kernel cannot make CPUID fault");

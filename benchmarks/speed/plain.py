@@ -1,5 +1,6 @@
 """The baseline: the quickest plain loop over decord and transformers, for the default model and the same frames."""
 
+import ctypes
 from functools import partial
 
 import decord
@@ -37,6 +38,12 @@ class Blocks(Dataset):
         return self.transform(torch.from_numpy(frames).permute(0, 3, 1, 2))
 
 
+def _keep_to_avx2(_):
+    """A loader's worker replaces the signal handler that `only_avx2.c` relies on."""
+    if hold := getattr(ctypes.CDLL(None), "hold_to_avx2", None):
+        hold()
+
+
 class PlainLoop:
     """It first tries float32 and autocast, in two sizes of batch, and keeps the quickest."""
 
@@ -66,7 +73,8 @@ class PlainLoop:
         return self._run(items)
 
     def _run(self, items):
-        loader = DataLoader(Blocks(items), self.batch_size, num_workers=max(1, core_count() // 2))
+        workers = max(1, core_count() // 2)
+        loader = DataLoader(Blocks(items), self.batch_size, num_workers=workers, worker_init_fn=_keep_to_avx2)
         return self._labels(loader, self.autocast)
 
     @torch.no_grad()

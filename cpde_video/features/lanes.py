@@ -1,8 +1,10 @@
 """Sharing the cores among clips. Cores that each take their own clip never wait for one another."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
+from itertools import islice
 from typing import TypeVar
 
 import torch
@@ -25,9 +27,27 @@ def in_lanes(function: Callable[[T], R], items: Iterable[T], count: int) -> Gene
         return
     executor = ThreadPoolExecutor(lanes, initializer=_limit_own_threads, initargs=(threads // lanes,))
     try:
-        yield from ordered_map(executor, function, items, 2 * lanes)
+        yield from ordered_map(executor, function, _made_on_one_thread(items), 2 * lanes)
     finally:
         executor.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For small work beside a backbone, on whose cores OpenMP's other threads would go on spinning."""
+    torch.get_num_threads()
+    with _openmp().limit(limits=1):
+        yield
+
+
+def _made_on_one_thread(items: Iterable[T]) -> Iterator[T]:
+    iterator = iter(items)
+    while True:
+        with one_thread():
+            made = list(islice(iterator, 1))
+        if not made:
+            return
+        yield made.pop()
 
 
 def _limit_own_threads(count: int) -> None:

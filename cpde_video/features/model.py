@@ -23,7 +23,7 @@ from cpde_video.features.encoder import FrameEncoder
 from cpde_video.features.feature_cache import FeatureCache
 from cpde_video.features.heads.base import TemporalHead
 from cpde_video.features.heads.statistics import StatisticsHead
-from cpde_video.features.lanes import in_lanes
+from cpde_video.features.lanes import in_lanes, one_thread
 from cpde_video.features.preprocessing import Preprocessing
 
 T = TypeVar("T")
@@ -99,7 +99,8 @@ class VideoModel:
         clips = {clip.digest(): clip for clip in results if isinstance(clip, Clip)}
         features = {digest: known for digest in clips if cache and (known := cache.get(digest)) is not None}
         if new := [digest for digest in clips if digest not in features]:
-            inputs = torch.stack([self.inputs(clips[digest]) for digest in new])
+            with one_thread():
+                inputs = torch.stack([self.inputs(clips[digest]) for digest in new])
             features |= (computed := dict(zip(new, self.encoder(inputs), strict=True)))
             if cache:
                 cache.update(computed)

@@ -21,6 +21,7 @@ from cpde_video.decoding.source import VideoError
 from cpde_video.features.encoder import Precision
 from cpde_video.features.factory import load_model
 from cpde_video.features.inputs import ClipInput, Clips, as_file, as_inputs, sample_frames
+from cpde_video.features.lanes import one_thread
 from cpde_video.features.model import VideoModel, unless_error
 from cpde_video.features.preprocessing import Crop
 from cpde_video.features.reader import read_features, read_frames_for
@@ -207,7 +208,9 @@ class ActionRecognizer(FootageRecognizer):
                 else:
                     clip, features = result
                     self._warn_of_footage(given, clip.seconds)
-                    yield from self.classify(self.model.embed([features]), threshold)
+                    with one_thread():
+                        [prediction] = self.classify(self.model.embed([features]), threshold)
+                    yield prediction
 
     def explain(self, clip: ClipInput, threshold: float = PREDICT_THRESHOLD) -> "Explanation":
         """Trace a clip's label to frames, places and primitives. The result's `save` writes a page."""
