@@ -74,7 +74,10 @@ class PlainLoop:
 
     def _run(self, items):
         workers = max(1, core_count() // 2)
-        loader = DataLoader(Blocks(items), self.batch_size, num_workers=workers, worker_init_fn=_keep_to_avx2)
+        # decord sometimes hangs in a forked worker.
+        loader = DataLoader(
+            Blocks(items), self.batch_size, num_workers=workers, worker_init_fn=_keep_to_avx2, timeout=30
+        )
         return self._labels(loader, self.autocast)
 
     @torch.no_grad()
