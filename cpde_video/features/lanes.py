@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from functools import cache
 from itertools import islice
 from typing import TypeVar
@@ -32,12 +32,9 @@ def in_lanes(function: Callable[[T], R], items: Iterable[T], count: int) -> Gene
         executor.shutdown(cancel_futures=True)
 
 
-@contextmanager
-def one_thread() -> Iterator[None]:
+def one_thread() -> AbstractContextManager[object]:
     """For small work beside a backbone, on whose cores OpenMP's other threads would go on spinning."""
-    torch.get_num_threads()
-    with _openmp().limit(limits=1):
-        yield
+    return _limit_own_threads(1)
 
 
 def _made_on_one_thread(items: Iterable[T]) -> Iterator[T]:
@@ -50,11 +47,11 @@ def _made_on_one_thread(items: Iterable[T]) -> Iterator[T]:
         yield made.pop()
 
 
-def _limit_own_threads(count: int) -> None:
+def _limit_own_threads(count: int) -> AbstractContextManager[object]:
     """OpenMP's limit is each thread's own, whereas `torch.set_num_threads` would reach the caller's other threads."""
     # Torch sets that limit when a thread first uses it, so it must go first.
     torch.get_num_threads()
-    _openmp().limit(limits=count)
+    return _openmp().limit(limits=count)
 
 
 @cache
