@@ -13,6 +13,9 @@ RATE = 8
 _COLOURS = {"jump": (250, 30, 30), "wave": (30, 30, 250), "nod": (30, 250, 30), None: (200, 200, 200)}
 
 
+EVENTS = {"a.mp4": [(2, 5, "jump"), (9, 15, "wave"), (18, 21, "jump")], "b.mp4": [(3, 9, "wave"), (14, 17, "jump")]}
+
+
 def room_frames(seconds, events, seed=0):
     """A grey square roams a room. During an event (start, end, action) it is larger, and has the action's colour."""
     random = np.random.default_rng(seed)
@@ -35,6 +38,13 @@ def write_table(path, events_by_video):
     ]
     path.write_text("path,start,end,label\n" + "".join(rows))
     return path
+
+
+def write_marked_rooms(folder):
+    """Two videos of `EVENTS`, and their table."""
+    for seed, (name, events) in enumerate(EVENTS.items()):
+        write_room(folder / name, 24, events, seed)
+    return write_table(folder / "marks.csv", EVENTS)
 
 
 def as_events(timeline):

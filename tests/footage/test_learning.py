@@ -11,19 +11,24 @@ from cpde_video.annotations.marks import Mark
 from cpde_video.footage.descriptors import Describer
 from cpde_video.footage.marked import MarkedFootage
 from cpde_video.recognition.taught_video import TaughtVideo
-from tests.footage.scenes import RATE, as_events, assert_near, room_frames, write_room, write_table
+from tests.footage.scenes import (
+    EVENTS,
+    RATE,
+    as_events,
+    assert_near,
+    room_frames,
+    write_marked_rooms,
+    write_room,
+    write_table,
+)
 from tests.helpers import class_frames, cpde, json_lines, write_video
 
-EVENTS = {"a.mp4": [(2, 5, "jump"), (9, 15, "wave"), (18, 21, "jump")], "b.mp4": [(3, 9, "wave"), (14, 17, "jump")]}
 UNSEEN = [(4, 7, "jump"), (11, 16, "wave")]
 
 
 @pytest.fixture(scope="module")
 def table(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("private")
-    for seed, (name, events) in enumerate(EVENTS.items()):
-        write_room(folder / name, 24, events, seed)
-    return write_table(folder / "marks.csv", EVENTS)
+    return write_marked_rooms(tmp_path_factory.mktemp("private"))
 
 
 @pytest.fixture(scope="module")

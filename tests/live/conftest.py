@@ -1,18 +1,13 @@
 import pytest
 
 from cpde_video import ActionRecognizer
-from tests.footage.scenes import write_room, write_table
+from tests.footage.scenes import write_marked_rooms, write_room
 from tests.live.streams import UNSEEN
-
-EVENTS = {"a.mp4": [(2, 5, "jump"), (9, 15, "wave"), (18, 21, "jump")], "b.mp4": [(3, 9, "wave"), (14, 17, "jump")]}
 
 
 @pytest.fixture(scope="session")
 def room_marks(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("room")
-    for seed, (name, events) in enumerate(EVENTS.items()):
-        write_room(folder / name, 24, events, seed)
-    return write_table(folder / "marks.csv", EVENTS)
+    return write_marked_rooms(tmp_path_factory.mktemp("room"))
 
 
 @pytest.fixture(scope="session")
