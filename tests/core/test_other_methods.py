@@ -30,7 +30,8 @@ PLAIN = {
 
 @pytest.mark.parametrize("expected_pairs", [0, 10**9])
 @pytest.mark.parametrize("name", PLAIN)
-def test_matchers_agree_with_a_plain_loop(name, expected_pairs):
+def test_matchers_agree_with_a_plain_loop(monkeypatch, name, expected_pairs):
+    monkeypatch.setattr("cpde_core.fewshot.matching.scorer._FRAMES_PER_TILE", 12)
     torch.manual_seed(0)
     frames = F.normalize(torch.randn(18, 3, 5), dim=2)
     [batch] = sample_episodes(LABELS[:18].tolist(), 2, 2, 1, 3, seed=0)

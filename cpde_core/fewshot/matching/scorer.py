@@ -1,5 +1,6 @@
 """Episodes scored by matching frames."""
 
+import itertools
 from collections.abc import Callable
 from typing import Literal
 
@@ -16,9 +17,8 @@ MatcherName = Literal["otam", "bi_mhm"]
 
 MATCHERS: dict[MatcherName, Callable[[Tensor], Tensor]] = {"otam": otam, "bi_mhm": bi_mhm}
 
-_DISTANCES_PER_CHUNK = 2**21
-# Few enough to stay in the processor's cache.
-_GATHERED_FLOATS = 2**18
+# Both few enough to stay in the processor's cache.
+_FRAMES_PER_TILE, _GATHERED_FLOATS = 768, 2**18
 
 
 class MatchingScorer:
@@ -27,10 +27,7 @@ class MatchingScorer:
     def __init__(self, frames: Tensor, matcher: MatcherName, expected_pairs: int) -> None:
         self._frames = F.normalize(frames, dim=2)
         self._match = MATCHERS[matcher]
-        self._all = None
-        if is_gram_worthwhile(len(frames), expected_pairs):
-            rows = self._frames.split(max(1, _DISTANCES_PER_CHUNK // (len(frames) * frames.shape[1] ** 2)))
-            self._all = torch.cat([self._matched(_cosines(chunk[None], self._frames[None]))[0] for chunk in rows])
+        self._all = self._all_distances() if is_gram_worthwhile(len(frames), expected_pairs) else None
 
     def floats_per_episode(self, support: int, queries: int) -> int:
         return support * queries * (1 if self._all is not None else 8 * self._frames.shape[1] ** 2)
@@ -44,6 +41,17 @@ class MatchingScorer:
         else:
             distances = self._all[episodes.query[:, :, None], episodes.support[:, None]]
         return -distances @ (one_hot / one_hot.sum(0))
+
+    def _all_distances(self) -> Tensor:
+        """[N, N]. A match is the same either way round, so half of them serve."""
+        count, length, _ = self._frames.shape
+        step = max(1, _FRAMES_PER_TILE // length)
+        tiles = [slice(start, start + step) for start in range(0, count, step)]
+        distances = self._frames.new_empty(count, count)
+        for rows, columns in itertools.combinations_with_replacement(tiles, 2):
+            [tile] = self._matched(_cosines(self._frames[None, rows], self._frames[None, columns]))
+            distances[rows, columns], distances[columns, rows] = tile, tile.T
+        return distances
 
     def _gathered(self, rows: Tensor) -> Tensor:
         return self._frames.index_select(0, rows.flatten()).unflatten(0, rows.shape)
