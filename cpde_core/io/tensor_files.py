@@ -44,6 +44,11 @@ def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {name.removeprefix(prefix): value for name, value in tensors.items() if name.startswith(prefix)}
 
 
+def within(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """The inverse of `under`."""
+    return {prefix + name: value for name, value in tensors.items()}
+
+
 def load_weights(module: nn.Module, tensors: Mapping[str, Tensor], source: object) -> None:
     try:
         module.load_state_dict(tensors)

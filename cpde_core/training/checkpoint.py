@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 from torch import Tensor
 
 from cpde_core.io.formats import Header
-from cpde_core.io.tensor_files import load_tensors, save_tensors, under
+from cpde_core.io.tensor_files import load_tensors, save_tensors, under, within
 
 # The union keeps whole numbers, such as the epoch, whole on their way through the file.
 Numbers = dict[str, int | float]
@@ -45,7 +45,6 @@ class Checkpoint:
         return cls(header.history, tensors["step_losses"], weights, optimizer, header.loss_scaler)
 
     def save(self, path: Path) -> None:
-        tensors = {"step_losses": self.step_losses}
-        tensors |= {f"weights.{name}": value for name, value in self.weights.items()}
-        tensors |= {f"optimizer.{name}": value for name, value in self.optimizer.items()}
+        tensors = within("weights.", self.weights) | within("optimizer.", self.optimizer)
+        tensors["step_losses"] = self.step_losses
         save_tensors(path, _ResumeHeader(history=self.history, loss_scaler=self.loss_scaler), tensors)

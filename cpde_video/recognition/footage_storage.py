@@ -6,7 +6,7 @@ import torch
 from pydantic import NonNegativeInt, PositiveFloat
 from torch import Tensor
 
-from cpde_core.io.tensor_files import under
+from cpde_core.io.tensor_files import under, within
 from cpde_core.settings import Settings
 from cpde_video.annotations.marks import Mark
 from cpde_video.footage.descriptors import Describer
@@ -76,8 +76,3 @@ def video_tensors(video: TaughtVideo) -> Tensors:
 def model_tensors(model: FootageModel) -> Tensors:
     tensors = within("describer.", vars(model.describer)) | within("regression.", vars(model.regression))
     return tensors | {"least_signs": model.least_signs}
-
-
-def within(prefix: str, tensors: Tensors) -> Tensors:
-    """The inverse of `under`."""
-    return {prefix + name: value for name, value in tensors.items()}

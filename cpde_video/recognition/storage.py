@@ -16,7 +16,7 @@ from cpde_core.fewshot.calibration import Calibration
 from cpde_core.io.files import keep_copy
 from cpde_core.io.formats import Header
 from cpde_core.io.outputs import check_output
-from cpde_core.io.tensor_files import load_tensors, save_tensors, under
+from cpde_core.io.tensor_files import load_tensors, save_tensors, under, within
 from cpde_core.settings import Settings
 from cpde_video.decoding.clip import Clip
 from cpde_video.features.encoder import Precision
@@ -27,7 +27,7 @@ from cpde_video.features.model import VideoModel
 from cpde_video.features.preprocessing import Preprocessing
 from cpde_video.features.version_1 import head_from_version_1
 from cpde_video.recognition.examples import Example, Origin, classes_of
-from cpde_video.recognition.footage_storage import FootageModelRecord, VideoRecord, model_tensors, video_tensors, within
+from cpde_video.recognition.footage_storage import FootageModelRecord, VideoRecord, model_tensors, video_tensors
 from cpde_video.recognition.knowledge import Classifier, Knowledge
 
 logger = logging.getLogger(__name__)
