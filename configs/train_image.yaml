@@ -14,6 +14,7 @@ data:
 out: ???
 seed: 0
 trainval: false # also train on the validation classes, and keep the last epoch
+pretrained: null # the model.safetensors of timm's ResNet of the same size, to start the backbone from
 image:
   size: 84 # what the network sees
   stored_size: 96 # what is decoded once and kept

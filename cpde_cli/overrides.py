@@ -12,7 +12,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from cpde_core.errors import CpdeError
 
 # These values bypass Hydra's grammar, which rejects `=`, commas, brackets and accents.
-_PATH_KEYS = {"backbone", "data.root", "data.splits", "model", "out", "store"}
+_PATH_KEYS = {"backbone", "data.root", "data.splits", "model", "out", "pretrained", "store"}
 
 MAX_SWEPT_RUNS = 1000
 

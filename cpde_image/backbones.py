@@ -1,12 +1,17 @@
-"""Small ResNets, trained from scratch. Each maps images to a feature map [B, C, H, W]."""
+"""Small ResNets. Each maps images to a feature map [B, C, H, W]."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, PositiveInt
+from safetensors import SafetensorError
+from safetensors.torch import load_file
 from timm.layers import DropBlock2d
 from timm.models.resnet import BasicBlock, ResNet
 from torch import Tensor, nn
 
+from cpde_core.errors import CpdeError
+from cpde_core.io.tensor_files import load_weights
 from cpde_core.settings import Settings
 
 
@@ -33,6 +38,16 @@ def build_backbone(settings: BackboneSettings) -> nn.Module:
         global_pool="",
         zero_init_last=False,
     )
+
+
+def load_pretrained(backbone: nn.Module, path: Path) -> None:
+    """From the safetensors file of timm's ResNet of the same size."""
+    try:
+        weights = load_file(path)
+    except SafetensorError as error:
+        raise CpdeError(f"{path} is not a safetensors file. Pickles are never loaded, as they can run code.") from error
+    source = f"{path} (is network.name right?)"
+    load_weights(backbone, {name: value for name, value in weights.items() if not name.startswith("fc.")}, source)
 
 
 class _ResNet12Block(nn.Module):

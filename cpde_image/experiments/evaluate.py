@@ -20,6 +20,10 @@ from cpde_image.data.entry import ImageEntry
 from cpde_image.examples import ImageExamples
 from cpde_image.model import ModelSettings, load_method
 
+_PRETRAINED_NOTICE = (
+    "The backbone was pretrained, perhaps on these classes. ImageNet holds miniImageNet and many birds."
+)
+
 
 class EvaluateImageConfig(EvaluationConfig):
     """See `configs/evaluate_image.yaml`."""
@@ -66,4 +70,5 @@ def evaluate_image(config: EvaluateImageConfig) -> Results:
     if isinstance(method, CorlMethod):
         details["dictionary_usage"] = usage = method.usage(all_inputs(examples, device))
         title += "".join(f"; {share:.0f}% of {name} used" for name, share in usage.items())
-    return Results(config, results, title, run, details)
+    notices = [_PRETRAINED_NOTICE] if "pretrained_sha256" in run.header.recipe else []
+    return Results(config, results, title, run, details, notices)

@@ -3,13 +3,15 @@
 from pathlib import Path
 
 import torch
+from pydantic import FilePath
 
-from cpde_core.io.files import hash_values
+from cpde_core.io.files import hash_file, hash_values
 from cpde_core.training.augment import Augmentation
 from cpde_core.training.loop import needs_training, train
 from cpde_core.training.runs import Run, RunHeader
 from cpde_core.training.settings import TrainingConfig, TrainSettings
 from cpde_core.training.versions import versions
+from cpde_image.backbones import load_pretrained
 from cpde_image.data.array import decode_images
 from cpde_image.data.catalogue import ImageDataSettings, build_catalogue
 from cpde_image.examples import ImageExamples
@@ -21,6 +23,7 @@ class TrainImageConfig(ModelSettings, TrainingConfig):
 
     data: ImageDataSettings
     trainval: bool
+    pretrained: FilePath | None
     augment: Augmentation
 
 
@@ -39,6 +42,8 @@ def train_image(config: TrainImageConfig) -> Run:
         "split": {split: sorted({entry.label for entry in part}) for split, part in catalogue.items()},
         "data": hash_values(files),
     }
+    if config.pretrained:
+        recipe["pretrained_sha256"] = hash_file(config.pretrained)
     splits = config.data.splits
     locations = {"root": str(config.data.root.resolve()), "splits": splits and str(Path(splits).resolve())}
     header = RunHeader(
@@ -48,6 +53,8 @@ def train_image(config: TrainImageConfig) -> Run:
     if needs_training(run, labels, val_labels or None, config):
         torch.manual_seed(config.seed)
         method = build_method(config, len(header.classes))
+        if config.pretrained:
+            load_pretrained(method.backbone, config.pretrained)
         size = config.image.stored_size
         training = ImageExamples(decode_images(entries, size), config.image, config.augment)
         validation = ImageExamples(decode_images(val_entries, size), config.image) if val_entries else None
