@@ -22,6 +22,8 @@ from cpde_cli.command import call
 from cpde_cli.overrides import expand_sweep, path_in
 from cpde_core.errors import CpdeError
 
+OmegaConf.register_new_resolver("half", lambda count: count // 2, replace=True)
+
 
 def config_arguments(config_name: str, arguments: list[str], description: str | None) -> Any:
     """Compose `configs/<config_name>.yaml` with a command's arguments, into plain values.

@@ -108,10 +108,15 @@ def image_run(tmp_path_factory, image_training):
 
 
 @pytest.fixture(scope="session")
-def corl_run(tmp_path_factory, image_training):
+def corl_training(image_training):
+    sizes = ["method.components=8", "method.maps=16", "method.hidden=16"]
+    return ["experiment=cub_small_corl", *image_training[1:], *sizes]
+
+
+@pytest.fixture(scope="session")
+def corl_run(tmp_path_factory, corl_training):
     folder = tmp_path_factory.mktemp("corl_run")
-    sizes = ["method.components=8", "method.maps=16", "method.hidden=16", "method.start_epoch=1"]
-    assert cpde("train-image", "experiment=cub_small_corl", *image_training[1:], *sizes, f"out={folder}") == 0
+    assert cpde("train-image", *corl_training, f"out={folder}") == 0
     return folder
 
 

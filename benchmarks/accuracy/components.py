@@ -1,9 +1,9 @@
 """CORL's head on a frozen ResNet-50's frame maps. It did not help, so video models do not offer it."""
 
 import torch
-import torch.nn.functional as F
 
 from cpde_core import evaluate_episodes
+from cpde_core.cpde.total_loss import total_loss
 from cpde_image.corl.method import CorlMethod, CorlSettings
 from cpde_video.features.factory import load_model
 
@@ -29,7 +29,8 @@ def measure(data):
     labels = torch.tensor([classes.index(clip.label) for clip in known]).repeat_interleave(len(frames) // len(known))
     new = frame_maps(model, data.store, data.clips)
     sizes = {"components": 256, "maps": 1024, "hidden": 256}
-    settings = CorlSettings(name="corl", attention=True, cluster=1, sparse=0.5, start_epoch=0, **sizes)
+    parts = {"attention": True, "cluster": 1, "sparse": 0.5}
+    settings = CorlSettings(name="corl", start_epoch=0, dropout=0.5, literal=False, **sizes, **parts)
     method = CorlMethod(torch.nn.Identity(), 2048, 49, len(classes), settings)
     method.begin_epoch(0, (frames[rows].float() for rows in torch.randperm(len(frames)).split(64)))
     optimizer = torch.optim.SGD(method.parameters(), 0.01, 0.9, weight_decay=5e-4, nesterov=True)
@@ -37,17 +38,11 @@ def measure(data):
         for rows in torch.randperm(len(frames)).split(64):
             _, terms = method(frames[rows].float(), labels[rows])
             optimizer.zero_grad()
-            sum(weight * terms[name] for name, weight in method.loss_weights(0).items()).backward()
+            total_loss(terms, method.loss_weights(0)).backward()
             optimizer.step()
     embeddings = method.embed_all(clip.float() for clip in new).unflatten(0, new.shape[:2]).mean(1)
-    parts, pooled = embeddings[:, :-2048], embeddings[:, -2048:]
-    anywhere = F.normalize(parts.unflatten(1, (-1, 49)).mean(2))
-    variants = {
-        "the backbone alone": pooled,
-        "CORL's embedding": embeddings,
-        "its components alone": parts,
-        "the backbone, and the components without their places": torch.cat([F.normalize(pooled), anywhere], 1),
-    }
+    peaks, pooled = embeddings.split([settings.components, 2048], 1)
+    variants = {"the backbone alone": pooled, "CORL's embedding": embeddings, "its components alone": peaks}
     yield "mean over frames, logistic regression", "1-shot", "5-shot"
     for name, vectors in variants.items():
         results = (evaluate_episodes(vectors, data.labels, shot=shot, classifier="logistic") for shot in (1, 5))

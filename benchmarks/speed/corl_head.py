@@ -11,13 +11,15 @@ from cpde_image.model import build_method
 
 def measure(options):
     device = choose_device()
-    values = config_arguments("train_image", ["experiment=miniimagenet_corl", "data.root=none", "out=none"], None)
+    arguments = ["experiment=miniimagenet_corl", "method.start_epoch=0", "data.root=none", "out=none"]
+    values = config_arguments("train_image", arguments, None)
     method = build_method(TrainImageConfig.parse(values), 64).to(device, memory_format=torch.channels_last)
     images = torch.randn(64, 3, 84, 84, device=device).contiguous(memory_format=torch.channels_last)
     labels, backbone = torch.arange(64, device=device), method.backbone
     features = torch.randn(64, 640, 5, 5, device=device, requires_grad=True)
     # The head is timed alone: on a CPU it is lost in the noise of two whole steps.
     method.backbone = torch.nn.Identity()
+    method.begin_epoch(0, iter([features]))
 
     def stepper(module, loss):
         optimizer = torch.optim.SGD(module.parameters(), 0.001, 0.9, fused=True)

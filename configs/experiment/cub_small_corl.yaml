@@ -3,12 +3,9 @@
 defaults:
   - override /method: corl
 method:
-  components: 96
+  components: 256
   maps: 384
   hidden: 256
-  # On the validation classes, starting at epoch 0 with a weight of 1 costs 6 points.
-  start_epoch: 12
-  cluster: 0.3
 image:
   size: 64
   stored_size: 73
@@ -16,6 +13,7 @@ image:
 network:
   channels: [16, 32, 64, 128]
 train:
-  epochs: 20
+  epochs: 48
+  precision: mixed
   validation:
     every: 4

@@ -9,4 +9,5 @@ er:
   reduce: 0.5 # λ2
   normalize: true # apply it to L2-normalised features
   literal: false # reduce f, as equation 6 has it, instead of |f|
-  warmup_epochs: 0
+  start_epoch: 0 # it is off for so many epochs
+  warmup_epochs: 0 # and then rises over so many

@@ -6,8 +6,10 @@ method:
   attention: true
   cluster: 1.0 # 0 switches the loss off
   sparse: 0.5 # likewise
-  hidden: 512 # units of the two-layer classifier
-  start_epoch: 0 # when k-means starts the dictionaries
+  hidden: 512 # units of each two-layer classifier
+  start_epoch: ${half:${train.epochs}} # the backbone trains alone until k-means starts the dictionaries
+  dropout: 0.5 # of Φ, before its own classifier
+  literal: false # raw cosines, and one classifier on the embedding [flatten(Φ); avgpool(F)], as the paper describes
 image:
   size: 84
   stored_size: 84

@@ -17,6 +17,7 @@ class ERSettings(Settings):
     reduce: NonNegativeFloat
     normalize: bool
     literal: bool
+    start_epoch: NonNegativeInt
     warmup_epochs: NonNegativeInt
 
 
@@ -62,5 +63,5 @@ class PrimitiveHead(nn.Module):
 
     def loss_weights(self, epoch: int) -> dict[str, float]:
         er = self.settings.er
-        warmth = min(1.0, (epoch + 1) / (er.warmup_epochs + 1))
+        warmth = min(1.0, max(0, epoch + 1 - er.start_epoch) / (er.warmup_epochs + 1))
         return {"classification": 1.0, "sparseness": self.settings.sparseness, "er": warmth * er.weight}

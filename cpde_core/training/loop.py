@@ -82,7 +82,7 @@ def train(
             accelerator=device.type,
             devices=hardware.devices,
             num_nodes=hardware.nodes,
-            strategy=DDPStrategy(gradient_as_bucket_view=True) if hardware.processes > 1 else "auto",
+            strategy=_strategy(method, hardware.processes),
             plugins=cluster_environment(hardware),
             precision=_precision(settings, device),
             benchmark=on_gpu,
@@ -110,6 +110,12 @@ def _check_episodes(labels: list[str], sizes: EpisodeSizes, purpose: str, key: s
         check_episodes(labels, sizes.way, sizes.shot, sizes.queries)
     except CpdeError as error:
         raise CpdeError(f"{purpose} cannot run. {error} The settings are under {key}.") from error
+
+
+def _strategy(method: Method, processes: int) -> DDPStrategy | str:
+    if processes == 1:
+        return "auto"
+    return DDPStrategy(gradient_as_bucket_view=True, find_unused_parameters=method.has_idle_parameters)
 
 
 def _precision(settings: TrainSettings, device: torch.device) -> Literal["32-true", "16-mixed", "bf16-mixed"]:

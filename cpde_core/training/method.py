@@ -51,6 +51,8 @@ class Method(nn.Module, ABC):
 
     # How the embedding's channels divide; None if they are all of a kind.
     views: Views | None = None
+    # Whether some parameters take no part in some steps, which parallel processes must be told.
+    has_idle_parameters = False
 
     @abstractmethod
     def forward(self, inputs: Tensor, labels: Tensor) -> tuple[Tensor, dict[str, Tensor]]:

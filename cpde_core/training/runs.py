@@ -25,10 +25,19 @@ def _run_from_version_1(fields: dict[str, Any], tensors: dict[str, Any]) -> None
     fields["recipe"]["train"] |= {"optimizer": "sgd", "episodic": None}
 
 
+def _run_from_version_2(fields: dict[str, Any], tensors: dict[str, Any]) -> None:
+    """Likewise for the methods' settings. A video recipe has its head at the top."""
+    method = fields["recipe"]["model"].get("method", fields["recipe"])
+    if "head" in method:
+        method["head"]["er"]["start_epoch"] = 0
+    else:
+        method |= {"dropout": 0.0, "literal": True}
+
+
 class RunHeader(Header):
     FORMAT = "cpde run"
-    VERSION = 2
-    MIGRATIONS: ClassVar = {1: _run_from_version_1}
+    VERSION = 3
+    MIGRATIONS: ClassVar = {1: _run_from_version_1, 2: _run_from_version_2}
 
     # Who wrote the recipe, and so can read it.
     pipeline: str

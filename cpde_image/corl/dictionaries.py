@@ -15,7 +15,8 @@ _MAX_FLOATS_PER_MATCH = {"cpu": 2**20, "cuda": 2**27}
 class ComponentDictionary(nn.Module):
     def __init__(self, components: int, channels: int) -> None:
         super().__init__()
-        self.items = nn.Parameter(F.normalize(torch.randn(components, channels)))
+        # Nothing responds to them until they are started.
+        self.items = nn.Parameter(torch.zeros(components, channels))
 
     def start(self, features: Tensor) -> None:
         """By k-means on the feature vectors of [N, C, positions]."""
@@ -33,7 +34,8 @@ class MapDictionary(nn.Module):
 
     def start(self, activations: Tensor) -> None:
         """By k-means on real activation maps. Among random maps, the flattest few would tend to win every match."""
-        centres = _spherical_k_means(activations.flatten(0, 1), len(self.items))
+        # A component that is silent in an image counts as flat there.
+        centres = _spherical_k_means(activations.flatten(0, 1) + 1e-3, len(self.items))
         self.items.data.copy_(centres * centres.shape[1] ** 0.5)
 
     @torch.no_grad()

@@ -18,12 +18,11 @@ _COMPONENTS_SHOWN, _PATCHES_SHOWN = 6, 5
 def component_gallery(
     method: CorlMethod, batches: Iterable[Tensor], labels: list[str], picture: Callable[[int], np.ndarray]
 ) -> FigureWithData:
-    assert method.components is not None
-    activations = torch.cat([method.components(method.backbone(batch).flatten(2)) for batch in batches])
+    activations = torch.cat([method.activations(method.backbone(batch).flatten(2)) for batch in batches])
     side = math.isqrt(activations.shape[2])
     wins = activations.argmax(1).flatten().bincount(minlength=activations.shape[1])
     grid = []
-    table: list[list[object]] = [["component", "positions won", "class", "example", "row", "column", "cosine"]]
+    table: list[list[object]] = [["component", "positions won", "class", "example", "row", "column", "activation"]]
     for component in wins.argsort(descending=True)[:_COMPONENTS_SHOWN].tolist():
         responses, positions = activations[:, component].max(1)
         best = responses.argsort(descending=True)
@@ -35,8 +34,8 @@ def component_gallery(
         for example in best[:_PATCHES_SHOWN].tolist():
             row, column = divmod(int(positions[example]), side)
             cells.append((_patch(picture(example), row, column, side), labels[example]))
-            cosine = float(responses[example])
-            table.append([component, int(wins[component]), labels[example], example, row, column, cosine])
+            activation = float(responses[example])
+            table.append([component, int(wins[component]), labels[example], example, row, column, activation])
         grid.append(cells)
     return FigureWithData(picture_grid(grid), table)
 

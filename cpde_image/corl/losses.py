@@ -11,9 +11,12 @@ def cluster_loss(activations: Tensor) -> Tensor:
 
 
 def sparse_loss(maps: Tensor) -> Tensor:
-    """mean_v max_{v'≠v} cos(S_v, S_v')², from the map dictionary [V, positions]."""
+    """Σ_v max_{v'≠v} cos(S_v, S_v')² / positions, from the map dictionary [V, positions].
+
+    Under a mean, each of thousands of maps would have almost no gradient.
+    """
     units = F.normalize(maps)
     # Only each map's nearest other has a gradient, so the V×V matrix needs none.
     with torch.no_grad():
         nearest = (units @ units.T).square_().fill_diagonal_(-1).argmax(1)
-    return (units * F.embedding(nearest, units)).sum(1).square().mean()
+    return (units * F.embedding(nearest, units)).sum(1).square().sum() / maps.shape[1]

@@ -6,7 +6,7 @@ from typing import Literal
 
 import torch
 import torch.nn.functional as F
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
 from cpde_core.settings import Settings
@@ -16,6 +16,8 @@ from cpde_image.corl.dictionaries import ComponentDictionary, MapDictionary
 from cpde_image.corl.losses import cluster_loss, sparse_loss
 
 _K_MEANS_BATCHES = 8
+# Φ is a difference of cosines, and so far smaller than the inputs that a linear layer starts out for.
+_PHI_GAIN = 5.0
 
 
 class CorlSettings(Settings):
@@ -29,75 +31,107 @@ class CorlSettings(Settings):
     sparse: NonNegativeFloat
     hidden: PositiveInt
     start_epoch: NonNegativeInt
+    dropout: float = Field(ge=0, lt=1)
+    literal: bool
 
 
 class CorlMethod(Method):
+    """Until `start_epoch` this trains as the plain baseline does, and Φ is zero."""
+
     def __init__(
         self, backbone: nn.Module, channels: int, positions: int, classes: int, settings: CorlSettings
     ) -> None:
         super().__init__()
         self.settings = settings
         self.backbone = backbone
-        count = settings.components
+        count, phi_size = settings.components, settings.components * positions
+        self.classifier = _two_layers(channels + (phi_size if settings.literal else 0), settings.hidden, classes)
         self.components = ComponentDictionary(count, channels) if count else None
         self.maps = MapDictionary(settings.maps, positions) if count and settings.maps else None
         self.attention = ComponentAttention(count, positions) if count and settings.attention else None
-        self.classifier = nn.Sequential(
-            nn.Linear(count * positions + channels, settings.hidden),
-            nn.ReLU(),
-            nn.Linear(settings.hidden, classes),
-        )
+        has_own_classifier = count and not settings.literal
+        self.phi_classifier = _two_layers(phi_size, settings.hidden, classes) if has_own_classifier else None
+        self.has_idle_parameters = bool(count and settings.start_epoch)
+        self._has_started = not settings.start_epoch
 
-    def embed_features(self, features: Tensor) -> tuple[Tensor, Tensor | None]:
-        """From features [N, C, positions]: the embedding [flatten(Φ); avgpool(F)], and the activations A."""
-        if self.components is None:
-            return features.mean(2), None
-        parts = activations = self.components(features)
-        for stage in filter(None, (self.maps, self.attention)):
-            parts = stage(parts)
-        return torch.cat([parts.flatten(1), features.mean(2)], 1), activations
+    def activations(self, features: Tensor) -> Tensor:
+        """A: [N, C, positions] → [N, B, positions].
+
+        Features are mostly positive, so all cosines rise and fall together. What tells is which lie above the others.
+        """
+        assert self.components
+        cosines = self.components(features)
+        return cosines if self.settings.literal else (cosines - cosines.mean(1, keepdim=True)).relu()
 
     def embed(self, inputs: Tensor) -> Tensor:
-        return self.embed_features(self.backbone(inputs).flatten(2))[0]
+        features = self.backbone(inputs).flatten(2)
+        return self._embedding(features.mean(2), self._phi(features))
 
     def forward(self, inputs: Tensor, labels: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
-        embeddings, activations = self.embed_features(self.backbone(inputs).flatten(2))
-        logits = self.classifier(embeddings)
+        features = self.backbone(inputs).flatten(2)
+        pooled, phi = features.mean(2), self._phi(features)
+        embeddings = self._embedding(pooled, phi)
+        logits = self.classifier(embeddings if self.settings.literal else pooled)
         terms = {
             "classification": F.cross_entropy(logits, labels),
             "train_accuracy": 100 * (logits.argmax(1) == labels).float().mean(),
-            "feature_norm": embeddings.detach().norm(dim=1).mean(),
+            "feature_norm": pooled.detach().norm(dim=1).mean(),
         }
-        if activations is not None:
-            terms["cluster"] = cluster_loss(activations)
-        if self.maps:
-            terms["sparse"] = sparse_loss(self.maps.items)
+        if self.components and self._has_started:
+            # The loss is L(D). If features could move too, they would crowd onto the components.
+            terms["cluster"] = cluster_loss(self.components(features.detach()))
+            if self.maps:
+                terms["sparse"] = sparse_loss(self.maps.items)
+            if self.phi_classifier:
+                dropped = F.dropout(_PHI_GAIN * phi.flatten(1), self.settings.dropout, self.training)
+                terms["composition"] = F.cross_entropy(self.phi_classifier(dropped), labels)
         return embeddings, terms
 
     def loss_weights(self, epoch: int) -> dict[str, float]:
-        has_started = self.components is not None and epoch >= self.settings.start_epoch
+        if not self.components or epoch < self.settings.start_epoch:
+            return {"classification": 1.0}
         return {
             "classification": 1.0,
-            "cluster": self.settings.cluster if has_started else 0.0,
-            "sparse": self.settings.sparse if has_started and self.maps else 0.0,
+            "composition": 1.0 if self.phi_classifier else 0.0,
+            "cluster": self.settings.cluster,
+            "sparse": self.settings.sparse if self.maps else 0.0,
         }
 
     @torch.no_grad()
     def begin_epoch(self, epoch: int, inputs: Iterator[Tensor]) -> None:
+        self._has_started = epoch >= self.settings.start_epoch
         if self.components and epoch == self.settings.start_epoch:
             features = torch.cat([self.backbone(batch).flatten(2) for batch in islice(inputs, _K_MEANS_BATCHES)])
             self.components.start(features)
             if self.maps:
-                self.maps.start(self.components(features))
+                self.maps.start(self.activations(features))
 
     @torch.no_grad()
     def usage(self, batches: Iterator[Tensor]) -> dict[str, float]:
         """Per cent of components that are ever the best at some position, and of maps that are ever selected."""
         used: dict[str, set[int]] = {"components": set(), "maps": set()}
         for batch in batches if self.components else ():
-            activations = self.embed_features(self.backbone(batch).flatten(2))[1]
-            assert activations is not None
+            activations = self.activations(self.backbone(batch).flatten(2))
             used["components"].update(activations.argmax(1).unique().tolist())
             if self.maps:
                 used["maps"].update(self.maps.select(activations).unique().tolist())
         return {name: 100 * len(items) / getattr(self.settings, name) for name, items in used.items() if items}
+
+    def _phi(self, features: Tensor) -> Tensor:
+        """[N, C, positions] → [N, B, positions]."""
+        if not self.components or (self.training and not self._has_started):
+            return features.new_zeros(len(features), self.settings.components, features.shape[2])
+        phi = self.activations(features)
+        for stage in filter(None, (self.maps, self.attention)):
+            phi = stage(phi)
+        return phi
+
+    def _embedding(self, pooled: Tensor, phi: Tensor) -> Tensor:
+        """A new class's parts lie where they like, so each component counts by its peak."""
+        if self.phi_classifier:
+            return torch.cat([F.normalize(phi.amax(2)), F.normalize(pooled)], 1)
+        return torch.cat([phi.flatten(1), pooled], 1)
+
+
+def _two_layers(inputs: int, hidden: int, classes: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, classes))

@@ -34,7 +34,7 @@ def image_subject(run: Run, root: Path | None, split: Split, device_name: str) -
         entries = split_entries(run, source, part)
         examples[side] = examples_for(run, balanced_sample(run, side, entries, [entry.label for entry in entries]))
         embeddings = method.embed_all(all_inputs(examples[side], device))
-        # Every method's embedding ends with the backbone's pooled channels.
+        # Every method's embedding ends with the backbone's pooled channels, which CORL normalises.
         data[side] = Embedded(examples[side].labels, embeddings, embeddings[:, -channels:])
 
     def heatmaps(side: Side, row: int, directions: Tensor) -> tuple[np.ndarray, Tensor]:

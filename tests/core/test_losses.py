@@ -46,6 +46,11 @@ def test_er_warms_up_in_equal_steps():
     assert [module.loss_weights(epoch)["er"] for epoch in range(5)] == pytest.approx([0.025, 0.05, 0.075, 0.1, 0.1])
 
 
+def test_er_waits_for_its_epoch_and_warms_up_from_there():
+    module = head("cpde", 2, 1, "head.er.start_epoch=2", "head.er.warmup_epochs=1")
+    assert [module.loss_weights(epoch)["er"] for epoch in range(5)] == pytest.approx([0, 0, 0.05, 0.1, 0.1])
+
+
 def test_sparseness_is_the_mean_l1_norm_of_a_class():
     assert sparseness_loss(WEIGHTS) == pytest.approx((1.8 + 1.4) / 2)
 

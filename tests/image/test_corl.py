@@ -1,16 +1,18 @@
 import json
+import subprocess
 
 import pytest
 import torch
 import torch.nn.functional as F
 
+from cpde_core.cpde.total_loss import total_loss
 from cpde_image.corl import dictionaries
 from cpde_image.corl.attention import ComponentAttention
 from cpde_image.corl.dictionaries import ComponentDictionary, MapDictionary
 from cpde_image.corl.losses import cluster_loss, sparse_loss
 from cpde_image.corl.method import CorlMethod, CorlSettings
-from tests.helpers import cpde
-from tests.run_helpers import metrics
+from tests.helpers import CPDE, cpde
+from tests.run_helpers import metrics, same_run
 
 
 def test_cluster_loss_by_hand():
@@ -22,7 +24,14 @@ def test_cluster_loss_by_hand():
 
 def test_sparse_loss_by_hand():
     maps = torch.tensor([[1.0, 0.0], [3.0, 4.0], [0.0, -2.0]])
-    assert sparse_loss(maps).item() == pytest.approx((0.36 + 0.64 + 0.64) / 3)
+    assert sparse_loss(maps).item() == pytest.approx((0.36 + 0.64 + 0.64) / 2)
+
+
+def test_a_maps_gradient_does_not_fade_as_the_dictionary_grows():
+    torch.manual_seed(0)
+    few, many = (torch.rand(count, 25, requires_grad=True) for count in (32, 2048))
+    (sparse_loss(few) + sparse_loss(many)).backward()
+    assert many.grad.norm(dim=1).mean() > few.grad.norm(dim=1).mean() / 2
 
 
 def test_attention_by_hand():
@@ -52,26 +61,82 @@ def test_k_means_finds_the_components():
     assert (truth @ components.items.T).amax(1).min() > 0.99
 
 
+def small_method(backbone=None, **changes):
+    torch.manual_seed(0)
+    sizes = {"components": 16, "maps": 8, "hidden": 8, "start_epoch": 0, "dropout": 0.5}
+    values = {"name": "corl", "attention": True, "cluster": 1, "sparse": 0.5, "literal": False} | sizes | changes
+    return CorlMethod(backbone or torch.nn.Conv2d(3, 6, 1), 6, 4, 2, CorlSettings(**values))
+
+
+def first_terms(method):
+    inputs = torch.randn(4, 3, 2, 2)
+    method.begin_epoch(0, iter([torch.randn(16, 3, 2, 2)]))
+    return method(inputs, torch.tensor([0, 1, 0, 1]))[1]
+
+
+@pytest.mark.parametrize("literal", [False, True])
 @pytest.mark.parametrize(
     "switch", [{}, {"components": 0}, {"maps": 0}, {"attention": False}, {"cluster": 0}, {"sparse": 0}]
 )
-def test_every_ablation_trains_all_its_parameters(switch):
-    torch.manual_seed(0)
-    values = {"name": "corl", "components": 16, "maps": 8, "attention": True, "cluster": 1, "sparse": 0.5}
-    settings = CorlSettings(**values | switch, hidden=8, start_epoch=0)
-    method, inputs = CorlMethod(torch.nn.Conv2d(3, 6, 1), 6, 4, 2, settings), torch.randn(4, 3, 2, 2)
-    _, terms = method(inputs, torch.tensor([0, 1, 0, 1]))
-    sum(weight * terms[name] for name, weight in method.loss_weights(0).items() if weight).backward()
+def test_every_ablation_trains_all_its_parameters(switch, literal):
+    method = small_method(literal=literal, **switch)
+    total_loss(first_terms(method), method.loss_weights(0)).backward()
     assert all(parameter.grad.abs().sum() > 0 for parameter in method.parameters())
-    assert method.embed(inputs).shape == (4, 4 * settings.components + 6)
 
 
-def test_the_dictionaries_start_in_their_epoch_and_their_losses_count_from_then(corl_run):
-    _, before, after = ({name: float(value or 0) for name, value in row.items()} for row in metrics(corl_run))
-    assert before["loss"] == pytest.approx(before["classification"])
-    assert after["loss"] == pytest.approx(after["classification"] + 0.3 * after["cluster"] + 0.5 * after["sparse"])
-    # Centres of k-means lie far nearer to the features than random components do.
-    assert after["cluster"] < before["cluster"] / 2
+@pytest.mark.parametrize("literal", [False, True])
+def test_the_cluster_loss_moves_the_components_alone(literal):
+    method = small_method(literal=literal)
+    first_terms(method)["cluster"].backward()
+    assert [name for name, each in method.named_parameters() if each.grad is not None] == ["components.items"]
+
+
+def test_both_embeddings_by_hand():
+    features = torch.zeros(1, 6, 2, 2)
+    features[0, :2] = torch.tensor([[3.0, 0, 0, 0], [4, 1, 1, 2]]).view(2, 2, 2)
+    ours, printed = (
+        small_method(torch.nn.Identity(), components=2, maps=0, attention=False, literal=literal)
+        for literal in (False, True)
+    )
+    ours.components.items.data = printed.components.items.data = torch.eye(6)[:2]
+    assert printed.embed(features)[0].tolist() == pytest.approx([0.6, 0, 0, 0, 0.8, 1, 1, 1, 0.75, 2, 0, 0, 0, 0])
+    # The first component is nowhere above the mean of the two.
+    assert ours.embed(features)[0].tolist() == pytest.approx([0, 1, 0.351123, 0.936329, 0, 0, 0, 0], abs=1e-5)
+
+
+def test_until_the_dictionaries_start_it_is_the_baseline(tmp_path, corl_run, image_training):
+    arguments = "experiment=cub_small_corl_baseline", *image_training[1:], "method.hidden=16", f"out={tmp_path}"
+    assert cpde("train-image", *arguments) == 0
+    (_, before, after), (_, plain_before, plain_after) = metrics(corl_run), metrics(tmp_path)
+    assert before["loss"] == plain_before["loss"] and after["classification"] != plain_after["classification"]
+    terms = {name: float(value) for name, value in after.items()}
+    expected = terms["classification"] + terms["composition"] + terms["cluster"] + 0.5 * terms["sparse"]
+    assert terms["loss"] == pytest.approx(expected)
+    # Without k-means it would be 1.
+    assert terms["cluster"] < 0.5
+
+
+def test_two_processes_train_while_the_dictionaries_wait(tmp_path, corl_training):
+    subprocess.run([*CPDE, "train-image", *corl_training, "hardware.devices=2", f"out={tmp_path}"], check=True)
+    _, before, after = metrics(tmp_path)
+    assert not before["composition"] and float(after["composition"]) > 0
+
+
+@pytest.mark.parametrize("broken_after", [1, 2])
+def test_a_broken_run_starts_its_dictionaries_once(monkeypatch, tmp_path, corl_training, broken_after):
+    arguments, begin_epoch = (*corl_training, "train.epochs=3"), CorlMethod.begin_epoch
+
+    def begin_or_break(method, epoch, inputs):
+        if epoch == broken_after:
+            raise KeyboardInterrupt
+        begin_epoch(method, epoch, inputs)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(CorlMethod, "begin_epoch", begin_or_break)
+        assert cpde("train-image", *arguments, f"out={tmp_path / 'broken'}") != 0
+    for name in ("broken", "whole"):
+        assert cpde("train-image", *arguments, f"out={tmp_path / name}") == 0
+    assert same_run(tmp_path / "broken", tmp_path / "whole")
 
 
 def test_evaluation_uses_logistic_regression_and_reports_the_dictionaries_use(tmp_path, corl_run, images):

@@ -12,6 +12,7 @@ from cpde_video.experiments.train import TrainVideoConfig
 
 EXPERIMENTS = sorted(path.stem for path in Path(cpde_configs.__file__).with_name("experiment").glob("*.yaml"))
 VIDEO_SETS = ("kinetics", "actions41", "ucf101", "hmdb51", "ssv2")
+WHOLE_METHODS = ("cpde", "cpde_printed", "corl", "modern")
 
 # An ablation, by the end of its name: the end of the full method's name, and all that is switched off.
 NO_ER = {"head.er.weight": 0}
@@ -25,6 +26,7 @@ ABLATIONS = {
     "corl_no_attention": ("corl", {"attention": False}),
     "corl_no_cluster": ("corl", {"cluster": 0}),
     "corl_no_sparse": ("corl", {"sparse": 0}),
+    "corl_printed": ("corl", {"literal": True, "start_epoch": 0}),
 }
 
 
@@ -48,27 +50,47 @@ def test_every_experiment_builds_with_the_losses_that_its_name_says(name):
     config = TrainImageConfig.parse(settings_of(name, "image.size=32", "network.channels=[8,8,8,8]"))
     weights = build_method(config, 3).loss_weights(config.train.epochs - 1)
     rows = ["classification", "sparseness", "rotation", "split", "er"]
-    expected = {
+    corl = {"classification", "composition", "cluster", "sparse"}
+    by_ending = {
         "cosine": rows[:1],
         "aux": rows[:3],
         "split": rows[:4],
         "cpde": rows,
-        "baseline": ["classification"],
-        "maps": ["classification", "cluster"],
-        "sparse": ["classification", "cluster"],
-        "cluster": ["classification", "sparse"],
-    }.get(name.split("_")[-1], ["classification", "cluster", "sparse"])
-    assert {term for term, weight in weights.items() if weight} == set(expected)
+        "cpde_printed": rows,
+        "corl": corl,
+        "corl_printed": corl - {"composition"},
+        "baseline": {"classification"},
+        "attention": corl,
+        "maps": corl - {"sparse"},
+        "sparse": corl - {"sparse"},
+        "cluster": corl - {"cluster"},
+    }
+    [ending] = filter(name.endswith, by_ending)
+    assert {term for term, weight in weights.items() if weight} == set(by_ending[ending])
 
 
-@pytest.mark.parametrize("name", [name for name in EXPERIMENTS if not name.endswith(("cpde", "corl", "modern"))])
+@pytest.mark.parametrize("name", [name for name in EXPERIMENTS if name.endswith("cpde_printed")])
+def test_the_printed_recipes_have_equation_6_with_the_papers_values(name):
+    settings = settings_of(name)
+    papers = {"weight": 0.1, "top": 5, "enlarge": 1, "reduce": 0.5, "start_epoch": 0, "warmup_epochs": 0}
+    assert settings.get("method", settings)["head"]["er"] == papers | {"normalize": False, "literal": True}
+
+
+@pytest.mark.parametrize("name", ["cub_small_corl", "miniimagenet_corl", "cub_small_cpde"])
+@pytest.mark.parametrize("epochs", [1, 5])
+def test_a_shorter_schedule_still_reaches_the_late_losses(name, epochs):
+    config = TrainImageConfig.parse(settings_of(name, "image.size=32", f"train.epochs={epochs}"))
+    assert build_method(config, 3).loss_weights(epochs - 1)["er" if name.endswith("cpde") else "composition"] > 0
+
+
+@pytest.mark.parametrize("name", [name for name in EXPERIMENTS if not name.endswith(WHOLE_METHODS)])
 def test_an_ablation_switches_off_what_it_names_and_nothing_else(name):
     [ending] = filter(name.endswith, ABLATIONS)
     full_ending, switched_off = ABLATIONS[ending]
     ablated, full = (dict(leaves(settings_of(each))) for each in (name, name.removesuffix(ending) + full_ending))
     changed = {key.removeprefix("method."): value for key, value in ablated.items() if value != full[key]}
     # Without ER, how it would be tuned makes no difference.
-    changed = {key: value for key, value in changed.items() if key not in ("head.er.reduce", "head.er.warmup_epochs")}
+    changed = {key: value for key, value in changed.items() if key in NO_ER or not key.startswith("head.er.")}
     if name.startswith(VIDEO_SETS):
         switched_off = {key: value for key, value in switched_off.items() if key.startswith("head.")}
     assert changed == switched_off

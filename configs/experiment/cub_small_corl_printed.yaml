@@ -1,0 +1,6 @@
+# @package _global_
+# CORL as its paper describes it, trained whole from the first epoch.
+defaults: [cub_small_corl, _self_]
+method:
+  literal: true
+  start_epoch: 0

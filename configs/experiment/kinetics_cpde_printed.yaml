@@ -1,0 +1,4 @@
+# @package _global_
+# CPDE on Kinetics, with ER as printed.
+defaults:
+  - override /head: printed
