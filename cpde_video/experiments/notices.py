@@ -41,8 +41,8 @@ def supervision_notice(model: VideoModel, clips: Sequence[StoredClip]) -> str | 
     if not seen:
         return None
     return (
-        f"{trained}, and {len(seen)} of these {len(labels)} classes are Kinetics classes ({some_of(seen)}). "
-        "On them the figures are not few-shot results."
+        f"{trained}, which cover {len(seen)} of these {len(labels)} classes ({some_of(seen)}). "
+        "There the figures are not few-shot results."
     )
 
 

@@ -118,7 +118,7 @@ def test_unlabelled_clips_change_the_model_once(tmp_path, examples, videos):
 def test_results_on_kinetics_classes_say_so(tmp_path, capsys, wide_store):
     results = evaluate(tmp_path / "test", "model=xclip", f"store={wide_store}", "names=true")
     [notice] = results["notices"]
-    assert "1 of these 5 classes are Kinetics classes (tap_dancing)" in notice and notice in capsys.readouterr().out
+    assert "cover 1 of these 5 classes (tap_dancing)" in notice and notice in capsys.readouterr().out
     assert "WITH CLASS NAMES" in results["protocol"] and results["results"][1]["accuracy"] > 90
     assert evaluate(tmp_path / "val", "model=xclip", f"store={wide_store}", "split=val")["notices"] == []
 
