@@ -4,6 +4,7 @@ defaults:
   - override /dataset: cub_small
 method:
   head:
-    er: # the least harmful of the settings tried on the validation classes
-      reduce: 0.1
-      warmup_epochs: 16
+    er: # chosen on the validation classes: it helps once the primitives have formed, if it reduces little
+      weight: 0.3
+      reduce: 0.05
+      start_epoch: ${half:${train.epochs}}

@@ -54,6 +54,11 @@ class CorlMethod(Method):
         self.has_idle_parameters = bool(count and settings.start_epoch)
         self._has_started = not settings.start_epoch
 
+    @property
+    def has_components(self) -> bool:
+        """Not the baseline, nor the weights of an epoch before `start_epoch`."""
+        return self.components is not None and bool(self.components.items.any())
+
     def activations(self, features: Tensor) -> Tensor:
         """A: [N, C, positions] → [N, B, positions].
 
@@ -110,7 +115,7 @@ class CorlMethod(Method):
     def usage(self, batches: Iterator[Tensor]) -> dict[str, float]:
         """Per cent of components that are ever the best at some position, and of maps that are ever selected."""
         used: dict[str, set[int]] = {"components": set(), "maps": set()}
-        for batch in batches if self.components else ():
+        for batch in batches if self.has_components else ():
             activations = self.activations(self.backbone(batch).flatten(2))
             used["components"].update(activations.argmax(1).unique().tolist())
             if self.maps:

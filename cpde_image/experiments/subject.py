@@ -43,7 +43,7 @@ def image_subject(run: Run, root: Path | None, split: Split, device_name: str) -
 
     if isinstance(method, CpdeMethod):
         return Subject(run, data, heatmaps, method.head.class_weights.cpu(), method.head.settings.er.top)
-    if method.components is None:
+    if not method.has_components:
         return Subject(run, data, heatmaps)
     new = examples["new"]
     gallery = component_gallery(method, all_inputs(new, device), new.labels, partial(_picture, new))

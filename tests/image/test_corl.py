@@ -91,6 +91,13 @@ def test_the_cluster_loss_moves_the_components_alone(literal):
     assert [name for name, each in method.named_parameters() if each.grad is not None] == ["components.items"]
 
 
+def test_dictionaries_that_have_not_started_are_not_reported_as_used():
+    method, inputs = small_method(start_epoch=1), [torch.randn(16, 3, 2, 2)]
+    assert method.usage(iter(inputs)) == {}
+    method.begin_epoch(1, iter(inputs))
+    assert method.usage(iter(inputs))["components"] > 50
+
+
 def test_both_embeddings_by_hand():
     features = torch.zeros(1, 6, 2, 2)
     features[0, :2] = torch.tensor([[3.0, 0, 0, 0], [4, 1, 1, 2]]).view(2, 2, 2)
