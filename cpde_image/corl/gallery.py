@@ -10,6 +10,7 @@ from torch import Tensor
 
 from cpde_core.experiments.analysis.galleries import picture_grid
 from cpde_core.experiments.analysis.subject import FigureWithData
+from cpde_image.corl.dictionaries import MapDictionary
 from cpde_image.corl.method import CorlMethod
 
 _COMPONENTS_SHOWN, _PATCHES_SHOWN = 6, 5
@@ -26,10 +27,7 @@ def component_gallery(
     for component in wins.argsort(descending=True)[:_COMPONENTS_SHOWN].tolist():
         responses, positions = activations[:, component].max(1)
         best = responses.argsort(descending=True)
-        # The map that this component selects most often where it responds, or else its mean response there.
-        responding = activations[best[:50], component : component + 1]
-        usual = method.maps.items[method.maps.select(responding).mode(0).values] if method.maps else responding.mean(0)
-        levels = (usual - usual.min()) / (usual.max() - usual.min()).clamp_min(1e-9)
+        levels = usual_map(method.maps, activations[best[:50], component])
         cells = [(colormaps["inferno"](levels.view(side, side).cpu().numpy()), f"map of {component}")]
         for example in best[:_PATCHES_SHOWN].tolist():
             row, column = divmod(int(positions[example]), side)
@@ -38,6 +36,12 @@ def component_gallery(
             table.append([component, int(wins[component]), labels[example], example, row, column, activation])
         grid.append(cells)
     return FigureWithData(picture_grid(grid), table)
+
+
+def usual_map(maps: MapDictionary | None, activations: Tensor) -> Tensor:
+    """The mean of the maps that [N, positions] select, up to 1. The commonest is often the same for all."""
+    usual = (maps.items[maps.select(activations[:, None])[:, 0]] if maps else activations).mean(0).relu()
+    return usual / usual.max().clamp_min(1e-9)
 
 
 def _patch(picture: np.ndarray, row: int, column: int, side: int) -> np.ndarray:

@@ -9,6 +9,7 @@ from cpde_core.cpde.total_loss import total_loss
 from cpde_image.corl import dictionaries
 from cpde_image.corl.attention import ComponentAttention
 from cpde_image.corl.dictionaries import ComponentDictionary, MapDictionary
+from cpde_image.corl.gallery import usual_map
 from cpde_image.corl.losses import cluster_loss, sparse_loss
 from cpde_image.corl.method import CorlMethod, CorlSettings
 from tests.helpers import CPDE, cpde
@@ -59,6 +60,14 @@ def test_k_means_finds_the_components():
     components = ComponentDictionary(3, 6)
     components.start((5 * truth.repeat(40, 1) + 0.1 * torch.randn(120, 6)).view(10, 12, 6).mT)
     assert (truth @ components.items.T).amax(1).min() > 0.99
+
+
+def test_a_components_usual_map_is_the_mean_of_those_that_it_selects():
+    maps = MapDictionary(3, 2)
+    maps.items.data = torch.tensor([[1.0, 1.0], [2.0, 0.0], [0.0, 2.0]])
+    activations = torch.tensor([[0.3, 0.3], [0.5, 0.4], [0.9, 0.0]])
+    assert usual_map(maps, activations).tolist() == pytest.approx([1, 0.5])
+    assert usual_map(None, activations).tolist() == pytest.approx([1, 0.7 / 1.7])
 
 
 def small_method(backbone=None, **changes):
