@@ -30,4 +30,4 @@ def build_method(settings: ModelSettings, classes: int) -> CpdeMethod | CorlMeth
 def load_method(run: Run, device: torch.device) -> CpdeMethod | CorlMethod:
     method = build_method(run.setting("model", ModelSettings), len(run.header.classes))
     load_weights(method, run.load_weights(), run.folder)
-    return method.eval().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return method.eval().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload, unused-ignore]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, ImageOps
@@ -60,7 +61,8 @@ def _deep_values(path: Path, stored: ImageFile.ImageFile) -> np.ndarray | None:
         import av
 
         with suppress(av.FFmpegError):
-            [frame] = av.CodecContext.create(stored.format.lower(), "r").decode(av.Packet(path.read_bytes()))  # type: ignore[attr-defined]
+            decoder = cast(av.VideoCodecContext, av.CodecContext.create(stored.format.lower(), "r"))
+            [frame] = decoder.decode(av.Packet(path.read_bytes()))
             return frame.to_ndarray(format="rgb48le")
     return None
 

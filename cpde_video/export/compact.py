@@ -29,7 +29,7 @@ class CompactForm(nn.Module):
         super().__init__()
         self.short_side = short_side
         [jpeg] = Clip.of(Frames([np.zeros((_BLOCK, _BLOCK, 3), np.uint8)])).jpegs
-        tables = Image.open(io.BytesIO(jpeg)).quantization  # type: ignore[attr-defined]
+        tables = Image.open(io.BytesIO(jpeg)).quantization  # type: ignore[attr-defined, unused-ignore]
         self.register_buffer("tables", torch.tensor([tables[0], tables[1]]).float().view(2, _BLOCK, 1, _BLOCK))
         places = torch.arange(_BLOCK)
         self.register_buffer("cosines", F.normalize((math.pi * places[:, None] * (places + 0.5) / _BLOCK).cos()))

@@ -44,7 +44,7 @@ def capture(request: Request) -> Iterator[GridFrame | Notice | Ending]:
         with open_source(source, request.frame_rate) as container:
             is_open, is_live = True, is_live and not _is_recording(container)
             # PyAV has FFmpeg guess missing times from later packets, for which it would wait.
-            container.flags &= ~Flags.gen_pts.value  # type: ignore[operator]
+            container.flags &= ~Flags.gen_pts.value  # type: ignore[operator, unused-ignore]
             stream = picture_stream(source.name, container)
             clock = StreamClock(stream, is_live, request.frame_rate)
             if clock.has_assumed_rate:
