@@ -95,7 +95,7 @@ def _frames(path, seconds, rate):
 def _write(path, frames, size):
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", RATE, {"preset": "superfast", "g": str(2 * RATE)})
-        stream.width, stream.height = size
+        stream.codec_context.width, stream.codec_context.height = size
         for number, frame in enumerate(frames):
             scaled = av.VideoFrame.from_ndarray(frame.reformat(*size, "yuv420p").to_ndarray(), "yuv420p")
             scaled.pts = number

@@ -19,7 +19,7 @@ def join(paths, target):
     counts = []
     with av.open(str(target), "w") as output:
         stream = output.add_stream("libx264", RATE, {"preset": "veryfast"})
-        stream.width, stream.height = 340, 256
+        stream.codec_context.width, stream.codec_context.height = 340, 256
         for path in paths:
             count = 0
             with av.open(str(path)) as source:

@@ -43,7 +43,7 @@ def clips(folder, count, short_side=None):
     for path in paths:
         with av.open(str(path)) as container:
             stream = container.streams.video[0]
-            if short_side in (None, min(stream.width, stream.height)):
+            if short_side in (None, min(stream.codec_context.width, stream.codec_context.height)):
                 chosen.append(path)
         if len(chosen) == count:
             break

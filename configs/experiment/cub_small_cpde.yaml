@@ -4,7 +4,6 @@ defaults:
   - override /dataset: cub_small
 method:
   head:
-    er: # chosen on the validation classes: it helps once the primitives have formed, if it reduces little
-      weight: 0.3
-      reduce: 0.05
-      start_epoch: ${half:${train.epochs}}
+    er: # gentle, as it starts with the first epoch
+      reduce: 0.1
+      warmup_epochs: 16

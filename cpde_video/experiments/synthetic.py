@@ -101,7 +101,7 @@ def write_pictures(path: Path, pictures: Iterator[Image.Image], size: tuple[int,
         return
     with replacing(path) as partial, av.open(str(partial), "w", "mp4") as container:
         stream = container.add_stream("libx264", rate, {"preset": "veryfast", "threads": "1"})
-        stream.width, stream.height = size
+        stream.codec_context.width, stream.codec_context.height = size
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_image(picture)))
         container.mux(stream.encode())

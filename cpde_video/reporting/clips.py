@@ -64,9 +64,10 @@ def _encode(video: Path, segment: Segment, decoders: Decoders, file: BinaryIO) -
         raise VideoError(span, "it has no picture there.")
     with av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("libx264", rate, {"crf": "20", "preset": "veryfast"})
+        codec = stream.codec_context
         # Colour is stored at half size, so the sides must be even.
-        stream.height, stream.width = (side + side % 2 for side in first.pixels.shape[:2])
-        stream.pix_fmt, stream.codec_context.colorspace = "yuv420p", Colorspace.ITU601
+        codec.height, codec.width = (side + side % 2 for side in first.pixels.shape[:2])
+        codec.pix_fmt, codec.colorspace = "yuv420p", Colorspace.ITU601
         for frame in itertools.chain([first], frames):
             padding = [(0, side % 2) for side in frame.pixels.shape[:2]]
             picture = av.VideoFrame.from_ndarray(np.pad(frame.pixels, [*padding, (0, 0)], "edge"), "rgb24")

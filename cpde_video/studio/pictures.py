@@ -73,13 +73,14 @@ def encode_piece(path: Path, facts: Facts, number: int, codec: Codec) -> bytes:
         encoder, options = _ENCODERS[codec]
         stream = mp4.add_stream(encoder, rate, options)
         assert isinstance(stream, VideoStream)
+        context = stream.codec_context
         # Colour is stored at half size, so the sides must be even.
-        stream.width, stream.height = (side + side % 2 for side in _fitted((facts.width, facts.height), MAX_SIDE))
-        stream.pix_fmt, stream.codec_context.colorspace = "yuv420p", Colorspace.ITU601
+        context.width, context.height = (side + side % 2 for side in _fitted((facts.width, facts.height), MAX_SIDE))
+        context.pix_fmt, context.colorspace = "yuv420p", Colorspace.ITU601
         black = np.zeros((2, 2, 3), np.uint8)
         for step in steps:
             picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels.get(step, black)), "rgb24")
-            picture = picture.reformat(stream.width, stream.height, stream.pix_fmt)
+            picture = picture.reformat(context.width, context.height, context.pix_fmt)
             picture.pts, picture.time_base = step - first, 1 / rate
             mp4.mux(stream.encode(picture))
         mp4.mux(stream.encode())

@@ -80,8 +80,7 @@ def test_a_store_takes_more_clips(stored):
 
 
 def test_a_broken_run_goes_on_to_the_same_end(stored):
-    upgrade = [f"method.head.er.{each}" for each in ("weight=0.1", "reduce=0.1", "start_epoch=0", "warmup_epochs=16")]
-    assert cpde("train-image", *ANSWERS["broken-run"]["arguments"], *upgrade, "out=broken-run") == 0
+    assert cpde("train-image", *ANSWERS["broken-run"]["arguments"], "out=broken-run") == 0
     ours, theirs = (Path(run, "steps.csv").read_text().splitlines()[1:] for run in ("broken-run", "cpde-run"))
     assert [float(row.split(",")[1]) for row in ours] == pytest.approx(
         [float(row.split(",")[1]) for row in theirs], abs=0.01

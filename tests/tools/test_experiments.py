@@ -12,7 +12,7 @@ from cpde_video.experiments.train import TrainVideoConfig
 
 EXPERIMENTS = sorted(path.stem for path in Path(cpde_configs.__file__).with_name("experiment").glob("*.yaml"))
 VIDEO_SETS = ("kinetics", "actions41", "ucf101", "hmdb51", "ssv2")
-WHOLE_METHODS = ("cpde", "cpde_printed", "corl", "modern")
+WHOLE_METHODS = ("cpde", "cpde_late", "cpde_printed", "corl", "modern")
 
 # An ablation, by the end of its name: the end of the full method's name, and all that is switched off.
 NO_ER = {"head.er.weight": 0}
@@ -56,6 +56,7 @@ def test_every_experiment_builds_with_the_losses_that_its_name_says(name):
         "aux": rows[:3],
         "split": rows[:4],
         "cpde": rows,
+        "cpde_late": rows,
         "cpde_printed": rows,
         "corl": corl,
         "corl_printed": corl - {"composition"},
@@ -76,11 +77,11 @@ def test_the_printed_recipes_have_equation_6_with_the_papers_values(name):
     assert settings.get("method", settings)["head"]["er"] == papers | {"normalize": False, "literal": True}
 
 
-@pytest.mark.parametrize("name", ["cub_small_corl", "miniimagenet_corl", "cub_small_cpde"])
+@pytest.mark.parametrize("name", ["cub_small_corl", "miniimagenet_corl", "cub_small_cpde_late"])
 @pytest.mark.parametrize("epochs", [1, 5])
 def test_a_shorter_schedule_still_reaches_the_late_losses(name, epochs):
     config = TrainImageConfig.parse(settings_of(name, "image.size=32", f"train.epochs={epochs}"))
-    assert build_method(config, 3).loss_weights(epochs - 1)["er" if name.endswith("cpde") else "composition"] > 0
+    assert build_method(config, 3).loss_weights(epochs - 1)["er" if "cpde" in name else "composition"] > 0
 
 
 @pytest.mark.parametrize("name", [name for name in EXPERIMENTS if not name.endswith(WHOLE_METHODS)])
